@@ -1,0 +1,142 @@
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+use zstencil::model::{Alpha, Wrap};
+
+use super::*;
+
+pub const SQUARE: &str = "v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nf 1 2 3 4\n";
+
+/// A square in the material that `statements` describe.
+fn with_material(folder: &Folder, statements: &str) -> Model {
+    folder.write("a.mtl", format!("newmtl m\n{statements}\n"));
+    folder.read("a.obj", format!("mtllib a.mtl\nusemtl m\n{SQUARE}"))
+}
+
+#[test]
+fn a_concave_polygon_keeps_its_area_and_winding_from_any_first_corner() {
+    // An L, with one corner in line and one repeated.
+    let points = "v 0 0 0\nv 1 0 0\nv 2 0 0\nv 2 1 0\nv 1 1 0\nv 1 1 0\nv 1 2 0\nv 0 2 0\n";
+    let mut ring = ["1", "2", "3", "4", "5", "6", "7", "8"];
+    for sign in [1.0, -1.0] {
+        for _ in 0..ring.len() {
+            let areas = areas(&read("a.obj", format!("{points}f {}", ring.join(" "))));
+            assert_eq!((areas.len(), areas.iter().sum::<f64>()), (6, 3.0 * sign));
+            assert!(areas.iter().all(|area| area * sign >= 0.0), "{areas:?}");
+            ring.rotate_left(1);
+        }
+        ring.reverse();
+    }
+}
+
+#[test]
+fn a_polygon_that_crosses_itself_keeps_all_its_edges() {
+    let text = "v 0 0 0\nv 5 0 0\nv 4 -1 1\nv 4 4 0\nv 0 4 0\nf 1 2 3 4 5";
+    assert_eq!(areas(&read("a.obj", text)).len(), 3);
+}
+
+#[test]
+fn indices_count_back_or_ahead_across_continued_lines() {
+    let text = "f 1 2 3\n# C:\\\nv 0 0 0\nv 1 0 0 # east\nv 0 1 0\nf -3 \\\r\n-2 -1\nv 9 9 9\n";
+    assert_eq!(areas(&read("a.obj", text)), [0.5, 0.5]);
+}
+
+#[test]
+fn a_long_line_is_not_a_polygon() {
+    let model = read("a.obj", SQUARE.replace("f ", "l "));
+    assert_eq!(model.meshes[0].primitives[0].lines, [[0, 1], [1, 2], [2, 3]]);
+    assert!(triangles(&model).is_empty());
+}
+
+#[test]
+fn attributes_that_only_some_faces_have_stay_with_their_vertices() {
+    let model = read("a.obj", format!("{SQUARE}vt 0.5 0.25\nvn 0 0 2\nf 1/1/1 2/1/1 3/1/1\n"));
+    let mesh = &model.meshes[0];
+    assert_eq!(mesh.normals, [&[Vec3::ZERO; 4][..], &[Vec3::Z; 3]].concat());
+    assert_eq!(mesh.uvs[4], Vec2::new(0.5, 0.75));
+}
+
+#[test]
+fn each_object_is_one_mesh_however_many_materials_it_has() {
+    let faces = "usemtl a\nf 1 2 3\nusemtl b\nf 1 2 3\nusemtl a\nf 1 2 3\n";
+    let text = format!("o left arm\n{SQUARE}g empty\ng 手\n{faces}g foot\nl 1 2\ng 手\nf 1 2 3\n");
+    let model = read("a.obj", text);
+    assert_eq!(names(&model), ["left arm", "手", "foot"]);
+    let counts: Vec<_> = model.meshes[1].primitives.iter().map(|p| p.triangles.len()).collect();
+    assert_eq!((counts, model.meshes[1].positions.len()), (vec![3, 1], 3));
+}
+
+#[test]
+fn vertex_colours_become_linear_in_either_range() {
+    for color in ["1 0.5 0", "255 127.5 0"] {
+        let model = read("a.obj", SQUARE.replace(" 0\n", &format!(" 0 {color}\n")));
+        assert!(model.meshes[0].colors[0].abs_diff_eq(RED.with_y(MID_GREY), 1e-5));
+        assert_eq!((material(&model).color, material(&model).alpha), (Vec4::ONE, Alpha::Opaque));
+    }
+}
+
+#[test]
+fn opacity_comes_from_d_then_tr_and_is_never_zero() {
+    let cases = [("d 0.25\nTr 0.5", 0.25), ("Tr 0.25", 0.75), ("Tr 1", 1.0), ("d 1", 1.0)];
+    for (statements, alpha) in cases {
+        let model = with_material(&Folder::new(), &format!("Kd 0.5\n{statements}"));
+        assert!(material(&model).color.abs_diff_eq(Vec4::splat(MID_GREY).with_w(alpha), 1e-5));
+        assert_eq!(material(&model).alpha == Alpha::Blend, alpha < 1.0);
+    }
+}
+
+#[test]
+fn a_texture_is_found_under_the_name_another_machine_gave_it() {
+    let folder = Folder::new();
+    folder.write("Maps/old wood.png", png());
+    folder.write("beside.png", png());
+    for name in
+        ["maps\\Old Wood.PNG", "-s 1 1 -bm 2 Maps/old wood.png", "C:\\Users\\me\\beside.png"]
+    {
+        let model = with_material(&folder, &format!("Kd 0 0 0\nmap_Kd -clamp on {name}"));
+        assert_eq!(material(&model).texture.as_ref().unwrap().wrap, [Wrap::Clamp; 2]);
+        assert_eq!((material(&model).color, model.files.len()), (Vec4::ONE, 3));
+        assert_eq!(model.warnings, [""; 0]);
+    }
+}
+
+#[test]
+fn materials_of_several_libraries_share_a_texture() {
+    let folder = Folder::new();
+    folder.write("a.png", png());
+    folder.write("one of two.mtl", "newmtl Material #1\nmap_Kd a.png");
+    folder.write("two.mtl", "newmtl Material #2\nmap_Kd a.png");
+    let faces = format!("usemtl Material #1\n{SQUARE}usemtl Material #2\nf 1 2 3");
+    let model = folder.read("a.obj", format!("mtllib one of two.mtl two.mtl # both\n{faces}"));
+    let [a, b] = [0, 1].map(|i| model.meshes[0].primitives[i].material.texture.clone().unwrap());
+    assert!(Arc::ptr_eq(&a, &b));
+}
+
+#[test]
+fn what_is_missing_or_not_drawn_is_a_warning() {
+    let folder = Folder::new();
+    assert_warns(&with_material(&folder, "map_Kd gone.png"), "gone.png");
+    assert_warns(&with_material(&folder, "Kd red"), "line 2");
+    for (statement, part) in [("mtllib x.mtl", "x.mtl"), ("usemtl oak", "oak"), ("p 1", "points")] {
+        assert_warns(&read("a.obj", format!("{statement}\n{SQUARE}")), part);
+    }
+}
+
+#[test]
+fn a_fault_is_reported_with_its_line() {
+    let huge = format!("f{}", " 1 2".repeat(20_000));
+    let faults = [
+        ("f 1 2 9", "vertex 9"),
+        ("f 1 2 -9", "\"-9\""),
+        ("f 0 1 2", "from 1"),
+        ("f 1", "too few"),
+        ("v 1 nan 0", "\"nan\""),
+        ("v 1,5 0 0", "\"1,5\""),
+        ("v 1 2", "three numbers"),
+        (&huge, "limit"),
+    ];
+    for (statement, part) in faults {
+        assert_refused("a.obj", format!("{SQUARE}{statement}\n"), &["line 6", part]);
+    }
+    assert_refused("a.obj", "v 0 0 0\nv 1 1 1\n", &["2 points have no faces"]);
+}
