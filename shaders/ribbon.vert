@@ -1,0 +1,20 @@
+#version 450
+// Widens each segment into a rectangle of two triangles, with room for a round cap at each end.
+
+#define RIBBONS
+#include "interface.glsl"
+
+layout(location = 0) flat out vec4 start;
+layout(location = 1) flat out vec4 end;
+
+void main() {
+    int segment = gl_VertexIndex / 6, corner = gl_VertexIndex % 6;
+    vec4 a = segment_ends[2 * segment], b = segment_ends[2 * segment + 1];
+    start = a;
+    end = b;
+
+    vec2 along = normalize(b.xy - a.xy) * pass.ribbon_width / 2.0;
+    vec2 pixel = corner == 2 || corner >= 4 ? b.xy + along : a.xy - along;
+    pixel += (corner % 2 == 0 ? 1.0 : -1.0) * vec2(-along.y, along.x);
+    gl_Position = vec4(2.0 * pixel / pass.image_size - 1.0, 0.5, 1.0);
+}

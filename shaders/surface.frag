@@ -1,0 +1,74 @@
+#version 450
+// Colours a mesh. Writing gl_FragDepth costs the early depth test, so only variants do it.
+
+#include "interface.glsl"
+#include "depth.glsl"
+#include "lighting.glsl"
+#define VARYING in
+#include "surface.glsl"
+
+#ifndef NO_COLOR
+layout(location = 0) out vec4 result;
+#endif
+
+vec4 material() {
+    vec4 color = tint;
+    if (VERTEX_COLORS) color *= vertex_color;
+    if (TEXTURED) color *= texture(base_color, uv);
+    return color;
+}
+
+vec4 shade(vec4 color) {
+    bool back = TWO_SIDED && !gl_FrontFacing;
+    if (LIGHT_COUNT > 0 && LAMPS) {
+        color.rgb *= brightness(eye_position, normalize(back ? -eye_normal : eye_normal));
+    } else if (LIGHT_COUNT > 0) {
+        color.rgb *= back ? light.y : light.x;
+    }
+    if (HATCHED) {
+        float across = gl_FragCoord.x + cutoff_and_slant.y * gl_FragCoord.y;
+        if (mod(across + 0.5, 10.0) < 2.0) color.rgb *= 0.25;
+    }
+    return vec4(color.rgb, TRANSLUCENT ? color.a : 1.0);
+}
+
+// The range, bias and rounding that the rasterizer applies to its own depth, done by hand.
+float own_depth() {
+    float depth = depth_at(distance_fraction.x / distance_fraction.y);
+    depth = mix(pass.depth_range.x, pass.depth_range.y, depth);
+    float slope = max(abs(dFdx(depth)), abs(dFdy(depth)));
+    float bias = pass.bias_constant * step_at(depth);
+    if (pass.bias_slope != 0.0) bias += pass.bias_slope * slope;
+    if (pass.bias_clamp > 0.0) bias = min(bias, pass.bias_clamp);
+    if (pass.bias_clamp < 0.0) bias = max(bias, pass.bias_clamp);
+    depth = clamp(depth + bias, 0.0, 1.0);
+    return pass.coarse_steps > 0.0 ? round(depth * pass.coarse_steps) / pass.coarse_steps : depth;
+}
+
+void main() {
+    vec4 color = OWN_COLOR || CUTOUT ? material() : vec4(1.0);
+#if defined(WRITES_DEPTH) || defined(PEEL)
+    float depth = OWN_DEPTH ? own_depth() : gl_FragCoord.z;
+    gl_FragDepth = depth;
+#endif
+    if (CUTOUT && color.a < cutoff_and_slant.x) discard;
+
+#ifdef PEEL
+    // Keep the samples that are nearer than the layer before, by more than storing it rounded it.
+    float rounding = pass.depth_step > 0.0 ? 1.5 * pass.depth_step : 0.0;
+    int kept = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        float before = texelFetch(snapshot, ivec2(gl_FragCoord.xy), i).r;
+        if (farness(before) - farness(depth) > rounding) kept |= 1 << i;
+    }
+    if (kept == 0) discard;
+#ifdef MULTISAMPLED
+    gl_SampleMask[0] = kept;
+#endif
+#endif
+
+#ifndef NO_COLOR
+    result = ID_COLOR ? id : OWN_COLOR ? shade(color) : pass.paint;
+    if (PREMULTIPLY) result = vec4(result.rgb, 1.0) * (result.a * pass.opacity);
+#endif
+}

@@ -1,0 +1,266 @@
+//! The command line. Its doc comments are the text of `--help`.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, Parser, Subcommand};
+
+use crate::inspect::Show;
+use crate::plan::{DepthFormat, DepthMode};
+use crate::scene::Styling;
+use crate::{Mechanism, Options, Size};
+
+const EXAMPLES: &str = "\
+Examples:
+  zstencil                                        open the showcase in a window
+  zstencil part.glb --floor --outline             open your own model
+  zstencil render part.stl --lines dashed --section x -o part.png
+  zstencil render scene.toml --orbit 60 -o rgb%04d.png --depth depth%04d.npy
+  zstencil explain showcase --pixel 640,500       why is this pixel like this?
+  zstencil scenes showcase > mine.toml            start a scene of your own
+
+Exit codes: 0 done, 1 bad input or device failure, 2 bad usage, 3 validation message.";
+
+/// An explicit Vulkan renderer for depth and stencil techniques
+#[derive(Parser)]
+#[command(name = "zstencil", version, after_help = EXAMPLES)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub view: ViewArgs,
+    #[command(flatten)]
+    pub device: DeviceArgs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Open a scene in a window (the default)
+    View(ViewArgs),
+    /// Write colour, depth, ids and stencil to files, with no display
+    Render(RenderArgs),
+    /// Print a frame's passes with their Vulkan state, or the history of one pixel
+    Explain(ExplainArgs),
+    /// Measure where each depth format and mode starts to z-fight
+    Precision(PrecisionArgs),
+    /// Time frames of colour and depth, short of encoding them
+    Bench(BenchArgs),
+    /// Describe a scene, or with no scene the devices
+    Info(InfoArgs),
+    /// List the built-in scenes, or print one to edit
+    Scenes {
+        /// The scene to print
+        name: Option<String>,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Device")]
+pub struct DeviceArgs {
+    /// The device to use [default: the best real GPU, else lavapipe]
+    #[arg(long, global = true, value_name = "NAME_OR_INDEX")]
+    pub device: Option<String>,
+    /// Run the Khronos validation layer, with synchronization validation
+    #[arg(long, global = true)]
+    pub validate: bool,
+}
+
+#[derive(Args)]
+pub struct SceneArgs {
+    /// A .toml scene, a model (glTF, GLB, OBJ, STL, PLY) or a built-in scene's name
+    pub scene: PathBuf,
+    #[command(flatten)]
+    pub styling: Styling,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Frame")]
+pub struct FrameArgs {
+    /// Width and height in pixels
+    #[arg(long, value_name = "WxH", default_value = "1280x720")]
+    pub size: Size,
+    /// Samples in each pixel; they smooth colour only [default: 4; 1 in a window on a CPU device]
+    #[arg(long, value_name = "N", value_parser = samples)]
+    pub msaa: Option<u32>,
+    /// The depth buffer's format [default: the scene's, or auto]
+    #[arg(long, value_name = "FORMAT")]
+    pub depth_format: Option<DepthFormat>,
+    /// How distance becomes depth [default: the scene's, or reversed]
+    #[arg(long, value_name = "MODE")]
+    pub depth_mode: Option<DepthMode>,
+    /// Stop after the pass with this number or name in `explain`
+    #[arg(long, value_name = "PASS")]
+    pub until: Option<String>,
+    /// Switch a mechanism off, to see what it is for
+    #[arg(long, value_name = "MECHANISM", value_delimiter = ',')]
+    pub without: Vec<Mechanism>,
+}
+
+impl FrameArgs {
+    pub fn options(&self) -> Options {
+        let defaults = Options::default();
+        Options {
+            size: self.size,
+            msaa: self.msaa.unwrap_or(defaults.msaa),
+            depth_format: self.depth_format,
+            depth_mode: self.depth_mode,
+            until: self.until.clone(),
+            without: self.without.clone(),
+            ..defaults
+        }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Many frames")]
+pub struct CameraArgs {
+    /// One frame for each camera in this JSON array
+    #[arg(long, value_name = "FILE", conflicts_with = "orbit")]
+    pub cameras: Option<PathBuf>,
+    /// A turntable of N frames
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub orbit: Option<u32>,
+    /// Only the frames from A up to, and not including, B
+    #[arg(long, value_name = "A..B", value_parser = frame_range)]
+    pub frame_range: Option<Range<usize>>,
+}
+
+#[derive(Args)]
+pub struct ViewArgs {
+    /// A .toml scene, a model (glTF, GLB, OBJ, STL, PLY) or a built-in scene's name
+    #[arg(default_value = "showcase")]
+    pub scene: PathBuf,
+    /// Draw N frames without pause, then exit
+    #[arg(long, value_name = "N")]
+    pub frames: Option<u64>,
+    /// What the picture shows
+    #[arg(long, value_name = "WHAT", default_value = "color")]
+    pub show: Show,
+    #[command(flatten)]
+    pub frame: FrameArgs,
+    #[command(flatten)]
+    pub styling: Styling,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("outputs").required(true).multiple(true))]
+#[command(
+    after_help = "With many frames, each file name needs a number in it, such as depth%04d.npy."
+)]
+pub struct RenderArgs {
+    /// The picture: .png
+    #[arg(short, long, value_name = "FILE", group = "outputs")]
+    pub output: Option<PathBuf>,
+    /// Distance along the view axis, 0 for nothing: .npy, .exr or 16-bit .png
+    #[arg(long, value_name = "FILE", group = "outputs")]
+    pub depth: Option<PathBuf>,
+    /// Each object's number from 1, 0 for nothing: .npy or 16-bit .png
+    #[arg(long, value_name = "FILE", group = "outputs")]
+    pub ids: Option<PathBuf>,
+    /// The stencil buffer: .npy or 8-bit .png
+    #[arg(long, value_name = "FILE", group = "outputs")]
+    pub stencil: Option<PathBuf>,
+    /// The cameras used, with pose and intrinsics, as --cameras reads them
+    #[arg(long, value_name = "FILE", group = "outputs")]
+    pub save_cameras: Option<PathBuf>,
+    /// The steps of a depth .png in one scene unit
+    #[arg(long, value_name = "STEPS", default_value = "1000", value_parser = positive)]
+    pub depth_scale: f64,
+    /// What the picture shows
+    #[arg(long, value_name = "WHAT", default_value = "color", requires = "output")]
+    pub show: Show,
+    #[command(flatten)]
+    pub frame: FrameArgs,
+    #[command(flatten)]
+    pub cameras: CameraArgs,
+    #[command(flatten)]
+    pub scene: SceneArgs,
+}
+
+#[derive(Args)]
+pub struct ExplainArgs {
+    /// Print the history of this pixel, counted from the top left
+    #[arg(long, value_name = "X,Y", value_parser = pixel)]
+    pub pixel: Option<[u32; 2]>,
+    /// Print the pass with this number or name in full
+    #[arg(long, value_name = "PASS", conflicts_with = "pixel")]
+    pub pass: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub frame: FrameArgs,
+    #[command(flatten)]
+    pub scene: SceneArgs,
+}
+
+#[derive(Args)]
+pub struct PrecisionArgs {
+    /// The near plane
+    #[arg(long, default_value = "0.1", allow_negative_numbers = true)]
+    pub near: f64,
+    /// The far plane
+    #[arg(long, default_value = "10000", allow_negative_numbers = true)]
+    pub far: f64,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Also plot it: .png
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct BenchArgs {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub frame: FrameArgs,
+    #[command(flatten)]
+    pub cameras: CameraArgs,
+    #[command(flatten)]
+    pub scene: SceneArgs,
+}
+
+#[derive(Args)]
+pub struct InfoArgs {
+    /// A .toml scene, a model or a built-in scene's name
+    pub scene: Option<PathBuf>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub styling: Styling,
+}
+
+fn samples(text: &str) -> Result<u32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|count| [1, 2, 4, 8, 16].contains(count))
+        .ok_or("choose 1, 2, 4, 8 or 16")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|value: &f64| value.is_finite() && *value > 0.0)
+        .ok_or("write a number above 0")
+}
+
+fn pixel(text: &str) -> Result<[u32; 2], &'static str> {
+    (text.split_once(',').and_then(|(x, y)| Some([x.trim().parse().ok()?, y.trim().parse().ok()?])))
+        .ok_or("write a column and a row, such as 640,360")
+}
+
+fn frame_range(text: &str) -> Result<Range<usize>, &'static str> {
+    let end = |text: &str, open| if text.is_empty() { Some(open) } else { text.parse().ok() };
+    (text.split_once("..").and_then(|(first, last)| Some(end(first, 0)?..end(last, usize::MAX)?)))
+        .filter(|range| !range.is_empty())
+        .ok_or("write the first frame and the one after the last, such as 0..100")
+}

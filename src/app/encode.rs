@@ -1,0 +1,104 @@
+//! A frame's arrays as the bytes of a file.
+
+use anyhow::{Result, bail};
+use exr::prelude::{Image, SpecificChannels, Vec2, WritableImage};
+use npyz::WriterBuilder;
+use png::{BitDepth, ColorType};
+
+use crate::{Frame, Size};
+
+/// One array in one file format.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Encoding {
+    ColorPng,
+    DepthNpy,
+    DepthExr,
+    /// With this many steps in one scene unit.
+    DepthPng(f64),
+    IdsNpy,
+    IdsPng,
+    StencilNpy,
+    StencilPng,
+}
+
+impl Encoding {
+    pub fn encode(self, frame: &Frame) -> Result<Vec<u8>> {
+        let size = frame.size;
+        match self {
+            Self::ColorPng => picture(size, &frame.color),
+            Self::DepthNpy => npy(size, &frame.depth),
+            Self::DepthExr => {
+                let depth = SpecificChannels::build()
+                    .with_channel("Z")
+                    .with_pixel_fn(|Vec2(x, y)| (frame.depth[frame.index(x as u32, y as u32)],));
+                let mut file = std::io::Cursor::new(Vec::new());
+                Image::from_channels((size.width as usize, size.height as usize), depth)
+                    .write()
+                    .non_parallel()
+                    .to_buffered(&mut file)?;
+                Ok(file.into_inner())
+            }
+            Self::DepthPng(scale) => {
+                png16(size, frame.depth.iter().map(|&distance| depth_steps(distance, scale)))
+            }
+            Self::IdsNpy => npy(size, &frame.ids),
+            Self::IdsPng => png16(
+                size,
+                frame.ids.iter().map(|&id| match u16::try_from(id) {
+                    Ok(id) => Ok(id),
+                    Err(_) => bail!("id {id} does not fit a 16-bit PNG; write a .npy"),
+                }),
+            ),
+            Self::StencilNpy => npy(size, &frame.stencil),
+            Self::StencilPng => png(size, ColorType::Grayscale, BitDepth::Eight, &frame.stencil),
+        }
+    }
+}
+
+/// A surface must not round to 0, which means "nothing".
+fn depth_steps(distance: f32, scale: f64) -> Result<u16> {
+    let steps = (f64::from(distance) * scale).round();
+    if distance > 0.0 && !(1.0..=65535.0).contains(&steps) {
+        let way = if steps < 1.0 { "raise" } else { "lower" };
+        bail!(
+            "a depth of {distance} does not fit a 16-bit PNG at {scale} steps per unit; {way} --depth-scale, or write a .npy"
+        );
+    }
+    Ok(steps as u16)
+}
+
+/// A PNG, with an alpha channel only if some pixel needs it.
+pub fn picture(size: Size, pixels: &[[u8; 4]]) -> Result<Vec<u8>> {
+    if pixels.iter().fold(255, |alpha, pixel| alpha & pixel[3]) != 255 {
+        return png(size, ColorType::Rgba, BitDepth::Eight, pixels.as_flattened());
+    }
+    let rgb: Vec<_> = pixels.iter().map(|&[r, g, b, _]| [r, g, b]).collect();
+    png(size, ColorType::Rgb, BitDepth::Eight, rgb.as_flattened())
+}
+
+fn png16(size: Size, values: impl Iterator<Item = Result<u16>>) -> Result<Vec<u8>> {
+    let bytes = values.map(|value| Ok(value?.to_be_bytes())).collect::<Result<Vec<_>>>()?;
+    png(size, ColorType::Grayscale, BitDepth::Sixteen, bytes.as_flattened())
+}
+
+fn png(size: Size, color: ColorType, depth: BitDepth, data: &[u8]) -> Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, size.width, size.height);
+    encoder.set_color(color);
+    encoder.set_depth(depth);
+    encoder.set_compression(png::Compression::Fast);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(data)?;
+    writer.finish()?;
+    Ok(file)
+}
+
+fn npy<T: npyz::AutoSerialize + bytemuck::Pod>(size: Size, values: &[T]) -> Result<Vec<u8>> {
+    let file = Vec::with_capacity(size_of_val(values) + 128);
+    let options = npyz::WriteOptions::new_header_only().dtype(T::default_dtype());
+    let mut file =
+        options.shape(&[size.height.into(), size.width.into()]).writer(file).write_header_only()?;
+    // The default dtype has this machine's byte order.
+    file.extend_from_slice(bytemuck::cast_slice(values));
+    Ok(file)
+}

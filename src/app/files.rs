@@ -1,0 +1,102 @@
+//! Output names, and files that appear whole or not at all.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::{Once, RwLock};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Usage;
+
+/// Held for reading while temporary files exist, so that an interrupt can wait until none does.
+static WRITING: RwLock<()> = RwLock::new(());
+
+/// An output's name, which may hold a frame number such as `%04d`.
+pub struct Pattern {
+    given: PathBuf,
+    /// The text before the number, its width, and the text after it.
+    numbered: Option<(String, usize, String)>,
+}
+
+impl Pattern {
+    pub fn new(given: &Path) -> Self {
+        let text = given.to_str().unwrap_or_default();
+        let numbered = text.match_indices('%').find_map(|(start, _)| {
+            let (width, after) = text[start + 1..].split_once('d')?;
+            let plain = width.len() < 4 && width.bytes().all(|digit| digit.is_ascii_digit());
+            plain.then(|| (text[..start].to_owned(), width.parse().unwrap_or(0), after.to_owned()))
+        });
+        Self { given: given.to_owned(), numbered }
+    }
+
+    pub fn path(&self, frame: usize) -> PathBuf {
+        self.numbered.as_ref().map_or(self.given.clone(), |(before, width, after)| {
+            format!("{before}{frame:0width$}{after}").into()
+        })
+    }
+
+    pub fn require_number(&self) -> Result<()> {
+        let name = self.given.display();
+        ensure!(
+            self.numbered.is_some(),
+            Usage(format!("every frame would be written to {name}; put %04d in the name"))
+        );
+        Ok(())
+    }
+}
+
+/// Which of the extensions that `flag` allows the file has.
+pub fn extension(path: &Path, flag: &str, allowed: &[&str]) -> Result<usize> {
+    let found = allowed
+        .iter()
+        .position(|known| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(known)));
+    Ok(found.ok_or_else(|| {
+        Usage(format!("{}: {flag} writes .{}", path.display(), allowed.join(" or .")))
+    })?)
+}
+
+/// The one true name of a file that is to be written. Its folder must exist.
+pub fn resolve(path: &Path) -> Result<PathBuf> {
+    ensure!(!path.is_dir(), "{}: that is a folder; name a file", path.display());
+    let folder =
+        path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    match (path.canonicalize(), folder.canonicalize(), path.file_name()) {
+        (Ok(existing), _, _) => Ok(existing),
+        (_, Ok(folder), Some(name)) => Ok(folder.join(name)),
+        _ => bail!("{}: there is no folder {}; create it first", path.display(), folder.display()),
+    }
+}
+
+/// Writes every file beside its place, and only then moves them all in. A full disk or an interrupt
+/// leaves the earlier files as they were.
+pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| {
+        // Without the handler an interrupt may leave a temporary file, but still no broken output.
+        let _ = ctrlc::set_handler(|| {
+            let _no_writer = WRITING.write();
+            std::process::exit(130);
+        });
+    });
+    let _writing = WRITING.read();
+    let cannot = |path: &Path| format!("{}: cannot be written", path.display());
+    let mut staged = Vec::new();
+    for (path, bytes) in files {
+        let place = resolve(path)?;
+        ensure!(
+            !place.exists() || place.is_file(),
+            "{}: that is not a plain file; name another",
+            path.display()
+        );
+        let create = |name: &Path| std::fs::File::create_new(name);
+        let file = tempfile::Builder::new()
+            .prefix(".zstencil")
+            .make_in(place.parent().unwrap_or(&place), create);
+        let mut file = file.with_context(|| cannot(path))?;
+        file.as_file_mut().write_all(bytes).with_context(|| cannot(path))?;
+        staged.push((file, place));
+    }
+    staged.into_iter().try_for_each(|(file, place)| {
+        file.persist(&place).map(drop).with_context(|| cannot(&place))
+    })
+}

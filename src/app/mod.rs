@@ -1,0 +1,130 @@
+//! The program: its command line, its files and its window.
+
+mod args;
+mod batch;
+mod encode;
+mod explain;
+mod files;
+mod report;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use crate::scene::Assets;
+use crate::{DeviceOptions, Renderer, Scene, Validation};
+use args::{Cli, Command, SceneArgs};
+
+/// A command line that cannot be meant.
+#[derive(Debug)]
+struct Usage(String);
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+/// Exits with 0 when done, 1 for bad input or a device failure, 2 for bad usage, and 3 for a
+/// message of the validation layer.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let validation = cli.device.validate.then(Validation::default);
+    let device = DeviceOptions {
+        device: cli.device.device,
+        validation: validation.clone(),
+        ..Default::default()
+    };
+    let result = run(cli.command.unwrap_or(Command::View(cli.view)), &device);
+
+    // Every Vulkan object is gone by now, so leaks have been reported too.
+    let messages = validation.map(|validation| validation.messages()).unwrap_or_default();
+    messages.iter().for_each(|message| say("validation", message));
+    let code = match result {
+        Ok(()) => 0,
+        // Whoever was reading has seen enough.
+        Err(error)
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            0
+        }
+        Err(error) => {
+            say("error", &format!("{error:#}"));
+            if error.is::<Usage>() { 2 } else { 1 }
+        }
+    };
+    ExitCode::from(if messages.is_empty() { code } else { 3 })
+}
+
+fn run(command: Command, device: &DeviceOptions) -> Result<()> {
+    let text = match command {
+        Command::View(args) => return view(args, device),
+        Command::Render(args) => batch::render(&args, device)?,
+        Command::Bench(args) => batch::bench(&args, device)?,
+        Command::Explain(args) => explain::run(&args, device)?,
+        Command::Precision(args) => report::precision(&args, device)?,
+        Command::Info(args) => report::info(&args, device)?,
+        Command::Scenes { name } => report::scenes(name.as_deref())?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "zstencil", &mut script);
+            String::from_utf8(script)?
+        }
+    };
+    Ok(io::stdout().write_all(printable(&text).as_bytes())?)
+}
+
+fn view(_: args::ViewArgs, _: &DeviceOptions) -> Result<()> {
+    anyhow::bail!(
+        "this build has no window; use `zstencil render`, or build with the feature `window`"
+    )
+}
+
+fn say(kind: &str, message: &str) {
+    // If nobody reads the error stream, there is nobody to tell of that either.
+    let _ = writeln!(io::stderr(), "{kind}: {}", printable(message));
+}
+
+/// Names come from users' files, and must not drive the terminal.
+fn printable(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'), "\u{fffd}")
+}
+
+fn json(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(value)? + "\n")
+}
+
+/// A table without rules, which wraps its cells to fit a terminal.
+fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let mut table = comfy_table::Table::new();
+    table
+        .load_style(comfy_table::presets::NOTHING)
+        .set_content_arrangement(comfy_table::ContentArrangement::Dynamic);
+    let width = table.width().unwrap_or(120);
+    table.set_width(width).set_header(header).add_rows(rows).trim_fmt() + "\n"
+}
+
+fn open_scene(args: &SceneArgs, assets: &mut Assets) -> Result<Scene> {
+    let scene = Scene::open_with(&args.scene, &args.styling, assets)?;
+    scene.warnings().iter().for_each(|warning| say("warning", warning));
+    Ok(scene)
+}
+
+/// Opens the device while the scene loads.
+fn open(
+    args: &SceneArgs,
+    device: &DeviceOptions,
+    assets: &mut Assets,
+) -> Result<(Scene, Renderer)> {
+    std::thread::scope(|scope| {
+        let renderer = scope.spawn(|| Renderer::with_device(device));
+        let scene = open_scene(args, assets)?;
+        Ok((scene, renderer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+    })
+}

@@ -1,0 +1,125 @@
+use std::fmt;
+use std::str::FromStr;
+
+use glam::DVec2;
+
+/// The extent of an image, in pixels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Size {
+    /// Columns.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+}
+
+impl Size {
+    /// `width` columns by `height` rows.
+    pub const fn new(width: u32, height: u32) -> Self {
+        Self { width, height }
+    }
+
+    /// How many pixels it holds.
+    pub fn pixels(self) -> usize {
+        self.width as usize * self.height as usize
+    }
+
+    /// Width and height as a vector.
+    pub fn extent(self) -> DVec2 {
+        DVec2::new(self.width.into(), self.height.into())
+    }
+
+    /// All of the image.
+    pub fn rect(self) -> Rect {
+        Rect { left: 0, top: 0, right: self.width, bottom: self.height }
+    }
+}
+
+impl fmt::Display for Size {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}x{}", self.width, self.height)
+    }
+}
+
+impl FromStr for Size {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let side = |text: &str| text.trim().parse().ok().filter(|&side| side > 0);
+        text.split_once(['x', 'X', '×'])
+            .and_then(|(width, height)| Some(Self::new(side(width)?, side(height)?)))
+            .ok_or("write a width and a height above 0, such as 1280x720")
+    }
+}
+
+/// A rectangle of pixels, counted from the top left.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Rect {
+    /// The first column.
+    pub left: u32,
+    /// The first row.
+    pub top: u32,
+    /// One past the last column.
+    pub right: u32,
+    /// One past the last row.
+    pub bottom: u32,
+}
+
+impl Rect {
+    /// From a corner and an extent, as Vulkan gives a scissor.
+    pub fn new(left: u32, top: u32, width: u32, height: u32) -> Self {
+        Self { left, top, right: left.saturating_add(width), bottom: top.saturating_add(height) }
+    }
+
+    /// Every pixel that the span from `min` to `max` touches.
+    pub fn covering(min: DVec2, max: DVec2) -> Self {
+        let (min, max) = (min.as_uvec2(), max.ceil().as_uvec2());
+        Self { left: min.x, top: min.y, right: max.x, bottom: max.y }
+    }
+
+    /// Its extent.
+    pub fn size(self) -> Size {
+        Size::new(self.right.saturating_sub(self.left), self.bottom.saturating_sub(self.top))
+    }
+
+    /// Whether it holds no pixel.
+    pub fn is_empty(self) -> bool {
+        self.size().pixels() == 0
+    }
+
+    /// The pixels that lie in both.
+    pub fn intersection(self, other: Self) -> Self {
+        let (left, top) = (self.left.max(other.left), self.top.max(other.top));
+        let (right, bottom) = (self.right.min(other.right), self.bottom.min(other.bottom));
+        if left < right && top < bottom {
+            Self { left, top, right, bottom }
+        } else {
+            Self::default()
+        }
+    }
+
+    /// Larger by `margin` on every side.
+    pub fn grown(self, margin: u32) -> Self {
+        if self.is_empty() {
+            return self;
+        }
+        Self {
+            left: self.left.saturating_sub(margin),
+            top: self.top.saturating_sub(margin),
+            right: self.right.saturating_add(margin),
+            bottom: self.bottom.saturating_add(margin),
+        }
+    }
+}
+
+/// The smallest rectangle around them all.
+impl FromIterator<Rect> for Rect {
+    fn from_iter<I: IntoIterator<Item = Rect>>(rects: I) -> Self {
+        let join = |a: Self, b: Self| Self {
+            left: a.left.min(b.left),
+            top: a.top.min(b.top),
+            right: a.right.max(b.right),
+            bottom: a.bottom.max(b.bottom),
+        };
+        rects.into_iter().filter(|rect| !rect.is_empty()).reduce(join).unwrap_or_default()
+    }
+}

@@ -1,0 +1,182 @@
+//! Physical devices: what each can do, and which to take.
+
+use anyhow::{Context, Result, anyhow, ensure};
+use ash::vk;
+
+use super::instance::{Instance, NO_DRIVER};
+use crate::plan::DepthFormat;
+
+/// An optional feature. It is enabled if the device has it, and missed only by a frame that uses it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    /// Mirrors and planar shadows clip by it.
+    ShaderClipDistance,
+    /// Shadow volumes reach past the far plane by it.
+    DepthClamp,
+    /// For a pass's `bias.clamp`.
+    DepthBiasClamp,
+    /// For a pass's `polygon_mode`.
+    FillModeNonSolid,
+    /// Without it, `explain` cannot count samples.
+    OcclusionQueryPrecise,
+    /// Without it, a w-buffer does not smooth the line where two surfaces cross.
+    SampleRateShading,
+    /// Without it, a mesh may have no more than 2^24 vertices.
+    FullDrawIndexUint32,
+}
+
+impl Feature {
+    /// Every one.
+    pub const ALL: [Self; 7] = [
+        Self::ShaderClipDistance,
+        Self::DepthClamp,
+        Self::DepthBiasClamp,
+        Self::FillModeNonSolid,
+        Self::OcclusionQueryPrecise,
+        Self::SampleRateShading,
+        Self::FullDrawIndexUint32,
+    ];
+
+    pub(super) fn flag(self, features: &mut vk::PhysicalDeviceFeatures) -> &mut vk::Bool32 {
+        match self {
+            Self::ShaderClipDistance => &mut features.shader_clip_distance,
+            Self::DepthClamp => &mut features.depth_clamp,
+            Self::DepthBiasClamp => &mut features.depth_bias_clamp,
+            Self::FillModeNonSolid => &mut features.fill_mode_non_solid,
+            Self::OcclusionQueryPrecise => &mut features.occlusion_query_precise,
+            Self::SampleRateShading => &mut features.sample_rate_shading,
+            Self::FullDrawIndexUint32 => &mut features.full_draw_index_uint32,
+        }
+    }
+}
+
+/// A physical device that can draw.
+#[derive(Clone, Debug)]
+pub struct Adapter {
+    /// Its place in the loader's list.
+    pub index: usize,
+    /// As the driver gives it.
+    pub name: String,
+    /// Discrete, integrated, virtual or CPU.
+    pub kind: vk::PhysicalDeviceType,
+    /// The depth formats that it can draw to, the best first.
+    pub formats: Vec<DepthFormat>,
+    /// The optional features that it has.
+    pub features: Vec<Feature>,
+    pub(crate) limits: vk::PhysicalDeviceLimits,
+    pub(crate) raw: vk::PhysicalDevice,
+    pub(crate) queue_family: u32,
+}
+
+impl Adapter {
+    /// Those with a graphics queue family that `suits`.
+    pub(super) fn list(
+        instance: &Instance,
+        suits: impl Fn(vk::PhysicalDevice, u32) -> bool,
+    ) -> Result<Vec<Self>> {
+        // SAFETY: the instance is alive.
+        let devices = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
+        ensure!(!devices.is_empty(), NO_DRIVER);
+        let describe = |(index, raw)| {
+            // SAFETY: queries of a device that this instance listed.
+            let (properties, mut features, families) = unsafe {
+                (
+                    instance.raw.get_physical_device_properties(raw),
+                    instance.raw.get_physical_device_features(raw),
+                    instance.raw.get_physical_device_queue_family_properties(raw),
+                )
+            };
+            let draws_to = |format: &DepthFormat| {
+                // SAFETY: as above.
+                let support =
+                    unsafe { instance.raw.get_physical_device_format_properties(raw, format.vk()) };
+                support
+                    .optimal_tiling_features
+                    .contains(vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT)
+            };
+            let draws = |family: u32| {
+                families[family as usize].queue_flags.contains(vk::QueueFlags::GRAPHICS)
+            };
+            Some(Self {
+                index,
+                name: properties
+                    .device_name_as_c_str()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into_owned(),
+                kind: properties.device_type,
+                formats: DepthFormat::ALL.into_iter().filter(draws_to).collect(),
+                features: Feature::ALL
+                    .into_iter()
+                    .filter(|feature| *feature.flag(&mut features) == vk::TRUE)
+                    .collect(),
+                limits: properties.limits,
+                raw,
+                queue_family: (0..families.len() as u32)
+                    .find(|&family| draws(family) && suits(raw, family))?,
+            })
+        };
+        Ok(devices.into_iter().enumerate().filter_map(describe).collect())
+    }
+
+    /// The one with this index or part of a name; or else the best real GPU, or else a CPU.
+    pub fn choose<'a>(adapters: &'a [Self], wanted: Option<&str>) -> Result<&'a Self> {
+        let Some(wanted) = wanted else {
+            use vk::PhysicalDeviceType as Kind;
+            let order = [
+                Kind::DISCRETE_GPU,
+                Kind::INTEGRATED_GPU,
+                Kind::VIRTUAL_GPU,
+                Kind::OTHER,
+                Kind::CPU,
+            ];
+            let best = adapters
+                .iter()
+                .min_by_key(|adapter| order.iter().position(|&kind| kind == adapter.kind));
+            return best
+                .context("no Vulkan device can draw here; `zstencil info` lists the devices");
+        };
+        // lavapipe calls its device llvmpipe.
+        let part = wanted.to_lowercase().replace("lavapipe", "llvmpipe");
+        let by_index = adapters.iter().find(|adapter| wanted.parse() == Ok(adapter.index));
+        let by_name =
+            || adapters.iter().find(|it| part.len() > 1 && it.name.to_lowercase().contains(&part));
+        by_index.or_else(by_name).ok_or_else(|| {
+            let names: Vec<_> = adapters
+                .iter()
+                .map(|adapter| format!("{}: {}", adapter.index, adapter.name))
+                .collect();
+            anyhow!("there is no device {wanted:?}; choose from {}", names.join(", "))
+        })
+    }
+
+    /// Whether it draws on the host's own cores, as lavapipe does.
+    pub fn is_cpu(&self) -> bool {
+        self.kind == vk::PhysicalDeviceType::CPU
+    }
+
+    /// Resolves `Auto`. Vulkan promises one of the two stencil formats, but not which.
+    pub fn depth_format(&self, wanted: DepthFormat) -> Result<DepthFormat> {
+        let fits = |format: &DepthFormat| {
+            *format == wanted || (wanted == DepthFormat::Auto && format.has_stencil())
+        };
+        self.formats.iter().copied().find(fits).ok_or_else(|| {
+            let names: Vec<_> = self.formats.iter().map(ToString::to_string).collect();
+            anyhow!("{} has no depth format {wanted}; these work: {}", self.name, names.join(", "))
+        })
+    }
+
+    /// The sample counts that colour, depth and stencil all have, and that shaders can read.
+    pub fn sample_counts(&self) -> Vec<u32> {
+        let limits = &self.limits;
+        let counts = limits.framebuffer_color_sample_counts
+            & limits.framebuffer_depth_sample_counts
+            & limits.framebuffer_stencil_sample_counts
+            & limits.sampled_image_depth_sample_counts;
+        [1, 2, 4, 8, 16].into_iter().filter(|count| counts.as_raw() & count != 0).collect()
+    }
+
+    pub(crate) fn has(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+}

@@ -1,0 +1,129 @@
+//! Meshes in device memory. Each is uploaded when a plan first draws it, and freed once the last
+//! scene and plan that hold it are gone.
+
+use std::sync::{Arc, Weak};
+
+use anyhow::Result;
+use ash::vk::{self, BufferUsageFlags as Usage};
+use bytemuck::cast_slice;
+use gpu_allocator::MemoryLocation;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::commands::Commands;
+use super::memory::Buffer;
+use crate::geometry::Mesh;
+use crate::plan::Plan;
+
+/// Small meshes share a buffer of about this size, so that there are never very many.
+const BATCH_BYTES: usize = 64 << 20;
+
+pub struct DeviceMesh {
+    pub buffer: Arc<Buffer>,
+    /// Where the positions, normals, texture coordinates and colours start.
+    pub attributes: [u64; 4],
+    pub triangles: u64,
+    pub lines: u64,
+    /// It keeps the address that is the key from being used again.
+    source: Weak<Mesh>,
+}
+
+#[derive(Default)]
+pub struct Meshes(FxHashMap<usize, DeviceMesh>);
+
+impl Meshes {
+    pub fn get(&self, mesh: &Arc<Mesh>) -> &DeviceMesh {
+        &self.0[&Arc::as_ptr(mesh).addr()]
+    }
+
+    pub fn upload_new(&mut self, plan: &Plan, commands: &mut Commands) -> Result<()> {
+        let mut listed = FxHashSet::default();
+        let is_new = |mesh: &&Arc<Mesh>| {
+            !self.0.contains_key(&Arc::as_ptr(mesh).addr()) && listed.insert(Arc::as_ptr(mesh))
+        };
+        let new: Vec<_> = plan.mesh_draws().map(|draw| &draw.mesh).filter(is_new).collect();
+        if !new.is_empty() {
+            // A frame in flight holds its plan, so no mesh that it draws is freed here.
+            self.0.retain(|_, mesh| mesh.source.strong_count() > 0);
+        }
+        let (mut first, mut bytes) = (0, 0);
+        for (index, mesh) in new.iter().enumerate() {
+            bytes += streams(mesh).iter().map(|stream| stream.len()).sum::<usize>();
+            if bytes >= BATCH_BYTES || index + 1 == new.len() {
+                self.upload(&new[first..=index], bytes, commands)?;
+                (first, bytes) = (index + 1, 0);
+            }
+        }
+        Ok(())
+    }
+
+    fn upload(
+        &mut self,
+        meshes: &[&Arc<Mesh>],
+        size: usize,
+        commands: &mut Commands,
+    ) -> Result<()> {
+        let (device, usage) =
+            (commands.device().clone(), Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER);
+        let mut buffer = Buffer::new(
+            &device,
+            "meshes",
+            size,
+            usage | Usage::TRANSFER_SRC,
+            MemoryLocation::CpuToGpu,
+        )?;
+        let mut end = 0;
+        let mut append = |bytes: &[u8]| {
+            buffer.write(end, bytes);
+            end += bytes.len();
+            // An empty stream is bound too, and must start inside the buffer.
+            if bytes.is_empty() { 0 } else { (end - bytes.len()) as u64 }
+        };
+        let offsets: Vec<_> = meshes.iter().map(|mesh| streams(mesh).map(&mut append)).collect();
+
+        // A CPU device reads host memory as fast as any. A GPU wants a copy in its own.
+        if !device.adapter.is_cpu() {
+            let local = Buffer::new(
+                &device,
+                "meshes",
+                size,
+                usage | Usage::TRANSFER_DST,
+                MemoryLocation::GpuOnly,
+            )?;
+            let whole = vk::BufferCopy::default().size(size as u64);
+            commands.begin()?;
+            // SAFETY: both buffers have this size, and outlive the wait below.
+            unsafe { device.raw.cmd_copy_buffer(commands.raw, *buffer.raw, *local.raw, &[whole]) };
+            let fetch = vk::AccessFlags::VERTEX_ATTRIBUTE_READ | vk::AccessFlags::INDEX_READ;
+            commands.after_copies(vk::PipelineStageFlags::VERTEX_INPUT, fetch);
+            commands.submit(Default::default())?;
+            commands.wait()?;
+            buffer = local;
+        }
+        let buffer = Arc::new(buffer);
+        for (mesh, [positions, normals, uvs, colors, triangles, lines]) in
+            meshes.iter().zip(offsets)
+        {
+            let attributes = [positions, normals, uvs, colors];
+            let uploaded = DeviceMesh {
+                buffer: buffer.clone(),
+                attributes,
+                triangles,
+                lines,
+                source: Arc::downgrade(mesh),
+            };
+            self.0.insert(Arc::as_ptr(mesh).addr(), uploaded);
+        }
+        Ok(())
+    }
+}
+
+fn streams(mesh: &Mesh) -> [&[u8]; 6] {
+    [
+        cast_slice(&mesh.positions),
+        cast_slice(&mesh.normals),
+        cast_slice(&mesh.uvs),
+        cast_slice(&mesh.colors),
+        cast_slice(&mesh.triangles),
+        cast_slice(&mesh.lines),
+    ]
+}

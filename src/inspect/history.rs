@@ -1,0 +1,220 @@
+//! The history of one pixel. The frame is drawn again, one object at a time and only around that
+//! pixel. Before each object, three draws that write nothing ask the device whether it covers the
+//! pixel, passes the stencil test, and passes the depth test.
+
+use anyhow::{Result, ensure};
+use ash::vk::CompareOp;
+use glam::{DMat4, DVec4};
+use serde::Serialize;
+
+use crate::geometry::Rect;
+use crate::gpu::Pixel;
+use crate::plan::{
+    Aspects, Clear, Color, Depth, Draws, MeshDraw, Pass, Placement, Plan, Stencil, Tally, Transfer,
+};
+use crate::scene::Rgba;
+use crate::view::project;
+use crate::{Renderer, Scene};
+
+/// One object of one pass, at the pixel's centre.
+#[derive(Clone, Debug, Serialize)]
+pub struct Event {
+    /// The pass's number, from 1.
+    pub number: usize,
+    /// The pass's name.
+    pub pass: String,
+    /// The object's name. Geometry that belongs to none is described in brackets.
+    pub object: String,
+    /// How far its best fragment got.
+    pub outcome: Outcome,
+    /// The stencil test, spelled out, if there was one.
+    pub stencil_test: Option<String>,
+    /// The depth test, spelled out, if it came to one.
+    pub depth_test: Option<String>,
+    /// The stencil buffer afterwards.
+    pub stencil: u8,
+    /// The depth buffer afterwards.
+    pub depth: f32,
+    /// That depth as a distance, or 0 for the far plane.
+    pub distance: f32,
+    /// The colour afterwards, as `#rrggbb`.
+    pub color: String,
+}
+
+/// Which test stopped a fragment. The stencil test comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs)]
+pub enum Outcome {
+    Passed,
+    StencilFailed,
+    DepthFailed,
+}
+
+impl Renderer {
+    /// All that touches a pixel when a plan of this scene runs, in order.
+    pub fn history(&mut self, scene: &Scene, plan: &Plan, [x, y]: [u32; 2]) -> Result<Vec<Event>> {
+        let size = plan.size;
+        ensure!(
+            x < size.width && y < size.height,
+            "pixel {x},{y} is outside the image of {size}; they count from 0,0"
+        );
+        let (passes, suspects) = dissect(plan, [x, y]);
+        let probe = Plan { passes, samples: 1, keep: Aspects::default(), ..plan.clone() };
+        let (counts, pixels) = self.gpu.run(probe, |readback| {
+            (readback.tallies().map(|(_, count)| count > 0).collect::<Vec<_>>(), readback.pixels())
+        })?;
+
+        let results =
+            suspects.into_iter().zip(counts.as_chunks::<3>().0).zip(pixels.as_chunks::<2>().0);
+        let events = results.filter_map(|(((index, id), found), [before, after])| {
+            let (pass, [r, g, b, _]) = (&plan.passes[index], after.color);
+            let outcome = match found {
+                [false, _, _] => return None,
+                [_, false, _] => Outcome::StencilFailed,
+                [_, _, false] => Outcome::DepthFailed,
+                _ => Outcome::Passed,
+            };
+            let nameless = if matches!(pass.draws, Draws::Volume(_)) {
+                "(shadow volumes)"
+            } else {
+                "(whole image)"
+            };
+            Some(Event {
+                number: index + 1,
+                pass: pass.name.clone(),
+                object: scene.name_of(id).unwrap_or(nameless).to_owned(),
+                outcome,
+                stencil_test: spell_stencil(pass, before, outcome),
+                depth_test: spell_depth(pass, before, outcome),
+                stencil: after.stencil,
+                depth: after.depth,
+                distance: plan.mapping.to_distance()(after.depth),
+                color: Rgba([r, g, b, 255]).to_string(),
+            })
+        });
+        Ok(events.collect())
+    }
+}
+
+/// The passes that measure the pixel, and the pass and id behind each set of measurements.
+fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Pass>, Vec<(usize, u32)>) {
+    let pixel = Rect::new(x, y, 1, 1);
+    // Ribbons read the depth of pixels nearby, so those must be drawn too.
+    let reach = plan
+        .passes
+        .iter()
+        .map(|pass| if let Draws::Ribbons(it) = &pass.draws { it.width as u32 + 4 } else { 0 });
+    let around = pixel.grown(reach.max().unwrap_or(0)).intersection(plan.size.rect());
+    let read = vec![Transfer::ReadPixel([x, y])];
+
+    let (mut passes, mut suspects) = (Vec::new(), Vec::new());
+    for (index, whole) in plan.passes.iter().enumerate() {
+        let scissor = whole.scissor.intersection(around);
+        let idle = Pass {
+            draws: Draws::NONE,
+            before: Vec::new(),
+            clear: Clear::default(),
+            scissor,
+            tally: None,
+            ..whole.clone()
+        };
+        let before = whole.before.iter().map(|transfer| match *transfer {
+            Transfer::Save(snapshot, _) => Transfer::Save(snapshot, around),
+            Transfer::Restore(snapshot, _) => Transfer::Restore(snapshot, around),
+            other => other,
+        });
+        passes.push(Pass { before: before.collect(), clear: whole.clear, ..idle.clone() });
+
+        for (id, draws) in by_object(plan, whole, scissor) {
+            let real = Pass { draws, ..idle.clone() };
+            let mut both = Pass {
+                scissor: scissor.intersection(pixel),
+                depth: Depth { write: false, ..real.depth },
+                color: Color::OFF,
+                tally: Some(Tally::Samples),
+                ..real.clone()
+            };
+            both.change_stencil(|stencil| Stencil { write_mask: 0, ..stencil });
+            let stencil = Pass { depth: Depth::OFF, peel: false, ..both.clone() };
+            let covers = Pass {
+                before: read.clone(),
+                stencil: Stencil::OFF,
+                stencil_back: None,
+                ..stencil.clone()
+            };
+            passes.extend([
+                covers,
+                stencil,
+                both,
+                real,
+                Pass { before: read.clone(), ..idle.clone() },
+            ]);
+            suspects.push((index, id));
+        }
+    }
+    (passes, suspects)
+}
+
+/// A pass's draws that may reach `area`, gathered by id in the order they first appear.
+fn by_object(plan: &Plan, pass: &Pass, area: Rect) -> Vec<(u32, Draws)> {
+    let meshes = match &pass.draws {
+        _ if area.is_empty() => return Vec::new(),
+        Draws::Meshes(meshes) => meshes,
+        Draws::Ribbons(ribbons) => return vec![(ribbons.id, pass.draws.clone())],
+        _ => return vec![(0, pass.draws.clone())],
+    };
+    let half = plan.size.extent() / 2.0;
+    let pixel_from_clip = DMat4::from_cols(
+        DVec4::X * half.x,
+        DVec4::Y * half.y,
+        DVec4::Z,
+        DVec4::new(half.x, half.y, 0.0, 1.0),
+    );
+    let pixel_from_eye = pixel_from_clip * pass.transform.clip_from_eye.as_dmat4();
+
+    let mut objects: Vec<(u32, Vec<MeshDraw>)> = Vec::new();
+    for draw in meshes {
+        let reaches = |placement: &&Placement| {
+            let (rect, _) =
+                project(draw.mesh.bounds(), &(pixel_from_eye * placement.matrix().as_dmat4()));
+            !rect.grown(1).intersection(area).is_empty()
+        };
+        for &placement in draw.placements.iter().filter(reaches) {
+            let single = MeshDraw { placements: [placement].into(), ..draw.clone() };
+            match objects.iter_mut().find(|(id, _)| *id == placement.id) {
+                Some((_, draws)) => draws.push(single),
+                None => objects.push((placement.id, vec![single])),
+            }
+        }
+    }
+    objects.into_iter().map(|(id, draws)| (id, Draws::Meshes(draws))).collect()
+}
+
+/// Such as `ref 1 & 0xff EQUAL stored 0 & 0xff: failed, KEEP`.
+fn spell_stencil(pass: &Pass, before: &Pixel, outcome: Outcome) -> Option<String> {
+    let spell = |stencil: Stencil| {
+        let (verdict, op) = match (stencil.passes(before.stencil), outcome) {
+            (false, _) => ("failed", stencil.fail_op),
+            (true, Outcome::DepthFailed) => ("passed", stencil.depth_fail_op),
+            (true, _) => ("passed", stencil.pass_op),
+        };
+        let Stencil { reference, compare_mask: mask, compare_op, .. } = stencil;
+        format!(
+            "ref {reference} & {mask:#04x} {compare_op:?} stored {} & {mask:#04x}: {verdict}, {op:?}",
+            before.stencil
+        )
+    };
+    pass.stencil_enabled().then(|| match pass.stencil_back {
+        Some(back) => format!("front faces: {}; back faces: {}", spell(pass.stencil), spell(back)),
+        None => spell(pass.stencil),
+    })
+}
+
+fn spell_depth(pass: &Pass, before: &Pixel, outcome: Outcome) -> Option<String> {
+    let (op, verdict) =
+        (pass.depth.compare_op, if outcome == Outcome::Passed { "passed" } else { "failed" });
+    let peel = if pass.peel { ", and nearer than the last layer" } else { "" };
+    (op != CompareOp::ALWAYS && outcome != Outcome::StencilFailed)
+        .then(|| format!("fragment {op:?} stored {}{peel}: {verdict}", before.depth))
+}

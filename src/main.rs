@@ -1,0 +1,5 @@
+//! The `zstencil` program.
+
+fn main() -> std::process::ExitCode {
+    zstencil::app::main()
+}

@@ -1,0 +1,71 @@
+//! How a frame is rendered, as opposed to what is in it.
+
+use clap::ValueEnum;
+
+use crate::geometry::Size;
+use crate::plan::{DepthFormat, DepthMode};
+
+/// How to render a frame, and what to bring back.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    /// 1280x720 by default.
+    pub size: Size,
+    /// Samples in each pixel: 4 by default. They smooth colour only.
+    pub msaa: u32,
+    /// In place of the scene's.
+    pub depth_format: Option<DepthFormat>,
+    /// In place of the scene's.
+    pub depth_mode: Option<DepthMode>,
+    /// Colour and depth by default.
+    pub outputs: Outputs,
+    /// Stops after the pass with this name, or with this number from 1.
+    pub until: Option<String>,
+    /// Switched off, to show what they are for.
+    pub without: Vec<Mechanism>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            size: Size::new(1280, 720),
+            msaa: 4,
+            depth_format: None,
+            depth_mode: None,
+            outputs: Outputs { color: true, depth: true, ..Outputs::NONE },
+            until: None,
+            without: Vec::new(),
+        }
+    }
+}
+
+/// The arrays of a [`Frame`](crate::Frame) that are wanted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub struct Outputs {
+    pub color: bool,
+    pub depth: bool,
+    pub ids: bool,
+    pub stencil: bool,
+}
+
+impl Outputs {
+    /// None of them.
+    pub const NONE: Self = Self { color: false, depth: false, ids: false, stencil: false };
+    /// All four.
+    pub const ALL: Self = Self { color: true, depth: true, ids: true, stencil: true };
+}
+
+/// Something that can be switched off.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Mechanism {
+    /// The last object drawn wins
+    DepthTest,
+    /// Reflections and shadows leave their surfaces, and shadows darken twice
+    StencilTest,
+    /// Lines z-fight with their surfaces
+    DepthBias,
+    /// Objects are drawn in file order, translucent ones too
+    Sorting,
+    /// Everything is sent to the device; the picture stays the same
+    Culling,
+}

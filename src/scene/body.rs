@@ -1,0 +1,170 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3, Vec4};
+
+use super::{LineStyle, Object};
+use crate::geometry::{Bounds, Mesh, Plane, Primitive};
+use crate::model::{Alpha, Texture};
+use crate::plan::{Blend, Look};
+
+/// An object's place in its scene's list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct BodyId(pub usize);
+
+/// An object with its names resolved and its meshes placed.
+#[derive(Debug)]
+pub struct Body {
+    pub name: String,
+    pub object: Object,
+    /// `object.color`, in linear light.
+    pub color: Option<Vec4>,
+    /// `object.texture`, and whether any of it is translucent.
+    pub texture: Option<(Arc<Texture>, bool)>,
+    /// A range of the scene's instances.
+    pub instances: Range<usize>,
+    /// Before any section.
+    pub bounds: Bounds,
+    /// Known if a technique needs it and the body is flat.
+    pub plane: Option<Plane>,
+    pub mask: Option<Keyed>,
+    /// The decals on it, from the lowest layer up.
+    pub decals: Vec<BodyId>,
+    /// It is a decal in the plane of a flat base.
+    pub flush: bool,
+    pub caps: Vec<Cap>,
+}
+
+/// A resolved mask.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Keyed {
+    pub key: BodyId,
+    pub inside: bool,
+}
+
+/// One placed mesh. Its transform never mirrors.
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub body: BodyId,
+    pub id: u32,
+    pub mesh: Arc<Mesh>,
+    pub world_from_mesh: DAffine3,
+    /// In world space.
+    pub bounds: Bounds,
+}
+
+/// The face that a section leaves on one solid.
+#[derive(Debug)]
+pub struct Cap {
+    /// A triangle from one point to each segment of the cut's rim.
+    pub fan: Instance,
+    /// A quad over every cut in this plane. Overlapping caps share it, so they cannot z-fight.
+    pub cover: Instance,
+    pub color: Vec4,
+    /// The direction of its hatching, if it has any.
+    pub slant: Option<f32>,
+}
+
+/// How one primitive of a body is drawn.
+pub struct Surface {
+    pub look: Look,
+    pub color: Vec4,
+    pub cutoff: f32,
+}
+
+impl Instance {
+    pub fn new(body: BodyId, id: u32, mesh: Arc<Mesh>, world_from_mesh: DAffine3) -> Self {
+        Self {
+            body,
+            id,
+            bounds: mesh.bounds().transformed(&world_from_mesh),
+            mesh,
+            world_from_mesh,
+        }
+    }
+
+    /// Its vertices, in world space.
+    pub fn points(&self) -> impl Iterator<Item = DVec3> {
+        self.mesh
+            .positions
+            .iter()
+            .map(|point| self.world_from_mesh.transform_point3(point.as_dvec3()))
+    }
+
+    pub fn exact_bounds(&self) -> Bounds {
+        let m = self.world_from_mesh.matrix3;
+        let keeps_axes = [m.x_axis, m.y_axis, m.z_axis]
+            .iter()
+            .all(|axis| axis.abs().element_sum() == axis.abs().max_element());
+        if keeps_axes { self.bounds } else { Bounds::around(self.points()) }
+    }
+
+    /// The heights of its lowest and highest corners. One that lies in the plane has 0 for both.
+    pub fn heights(&self, plane: &Plane) -> (f64, f64) {
+        let (low, high) = plane.pulled_back(&self.world_from_mesh).heights(self.mesh.bounds());
+        let snap =
+            |height: f64| if height.abs() < 1e-6 * self.bounds.diagonal() { 0.0 } else { height };
+        (snap(low), snap(high))
+    }
+}
+
+impl Body {
+    /// Whether it is drawn in its own right, unlike a decal or an invisible key.
+    pub fn is_surface(&self) -> bool {
+        self.object.visible && self.object.decal.is_none()
+    }
+
+    /// Whether it is drawn into depth alone.
+    pub fn is_blank(&self) -> bool {
+        self.object.depth_only
+            || self.object.lines.is_some_and(|lines| lines.style != LineStyle::Wireframe)
+    }
+
+    /// How far apart two surfaces may be and still coincide on this body.
+    pub fn tolerance(&self) -> f64 {
+        2e-4 * self.bounds.diagonal()
+    }
+
+    /// What alpha means on one of its primitives.
+    pub fn alpha(&self, primitive: &Primitive) -> Alpha {
+        match (self.color, &self.texture) {
+            _ if self.object.depth_only => Alpha::Opaque,
+            (_, Some((_, true))) => Alpha::Blend,
+            (Some(color), _) if color.w < 1.0 => Alpha::Blend,
+            (Some(_), _) => Alpha::Opaque,
+            (None, _) => primitive.material.alpha,
+        }
+    }
+
+    /// Whether any of one of its meshes, or of its caps, is blended.
+    pub fn is_translucent(&self, mesh: &Mesh) -> bool {
+        mesh.primitives.iter().any(|primitive| self.alpha(primitive) == Alpha::Blend)
+            || self
+                .object
+                .section
+                .and_then(|section| section.cap)
+                .is_some_and(|cap| !cap.is_opaque())
+    }
+
+    /// The primitive's material, with what the object puts in its place.
+    pub fn surface(&self, mesh: &Mesh, primitive: &Primitive) -> Surface {
+        let (material, alpha) = (&primitive.material, self.alpha(primitive));
+        let own_texture = material.texture.as_ref().filter(|_| self.color.is_none());
+        let texture = self.texture.as_ref().map(|(texture, _)| texture).or(own_texture);
+        let lightmap = self.object.decal.as_ref().is_some_and(|decal| decal.blend != Blend::Over);
+        // A texture on a shape shows its own colours, and not the default grey times them.
+        let bare_texture = self.texture.is_some() && self.object.shape.is_some();
+        Surface {
+            look: Look {
+                texture: texture.filter(|_| !mesh.uvs.is_empty()).cloned(),
+                vertex_colors: self.color.is_none() && !mesh.colors.is_empty(),
+                lit: !(self.object.unlit || material.unlit || lightmap),
+                translucent: alpha == Alpha::Blend,
+                cutout: matches!(alpha, Alpha::Mask(_)),
+                hatched: false,
+            },
+            color: self.color.unwrap_or(if bare_texture { Vec4::ONE } else { material.color }),
+            cutoff: if let Alpha::Mask(cutoff) = alpha { cutoff } else { 0.0 },
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! From a description to a scene: read the files, place the meshes, resolve the names.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::fault::{Fault, require};
+use super::{
+    Assets, Body, BodyId, Description, Instance, Keyed, Label, Mask, Numbering, Object, Scene,
+};
+use super::{check, is_sane, section};
+use crate::geometry::{Bounds, Plane};
+use crate::model::Alpha;
+use crate::spelling::suggestion;
+
+/// The most placed meshes in a scene.
+const MAX_INSTANCES: usize = 4_000_000;
+
+impl Scene {
+    /// Builds a scene that a program describes. Its paths are relative to the current folder.
+    pub fn new(description: Description) -> anyhow::Result<Self> {
+        Ok(Self::build(description, Path::new(""), &mut Assets::default())?)
+    }
+
+    pub(super) fn build(
+        description: Description,
+        folder: &Path,
+        assets: &mut Assets,
+    ) -> Result<Self, Fault> {
+        check::description(&description)?;
+        let Description { background, mirror_bounces, ids, camera, depth, lights, objects, passes } =
+            description;
+        let mut scene = Self {
+            background,
+            mirror_bounces,
+            camera,
+            depth,
+            lights,
+            bodies: Vec::new(),
+            instances: Vec::new(),
+            passes: Vec::new(),
+            labels: Vec::new(),
+            bounds: Bounds::EMPTY,
+            warnings: Vec::new(),
+        };
+        let names = Names::new(&objects);
+        for (index, object) in objects.iter().enumerate() {
+            scene
+                .add(object, ids, folder, assets)
+                .map_err(|fault| check::of_object(fault, index, object))?;
+        }
+        for (index, object) in objects.iter().enumerate() {
+            scene
+                .link(BodyId(index), object, &names)
+                .map_err(|fault| check::of_object(fault, index, object))?;
+        }
+        for body in &mut scene.bodies {
+            body.decals
+                .sort_by_key(|decal| objects[decal.0].decal.as_ref().map(|decal| decal.layer));
+        }
+        for (index, pass) in passes.into_iter().enumerate() {
+            let subject = format!("pass {:?}", pass.name);
+            scene.warnings.extend(pass.hints().iter().map(|hint| format!("{subject}: {hint}")));
+            let resolved = pass.resolve(&scene, &names);
+            scene
+                .passes
+                .push(resolved.map_err(|fault| fault.within(&format!("pass.{index}"), &subject))?);
+        }
+        scene.bounds = scene.bodies.iter().map(|body| body.bounds).collect();
+        section::cut_all(&mut scene);
+        Ok(scene)
+    }
+
+    fn add(
+        &mut self,
+        object: &Object,
+        ids: Numbering,
+        folder: &Path,
+        assets: &mut Assets,
+    ) -> Result<(), Fault> {
+        let unreadable =
+            |key, error: anyhow::Error| Fault::new(key, format!("cannot be loaded: {error:#}"));
+        let model = assets.model(object, folder).map_err(|error| unreadable("model", error))?;
+        require!(
+            self.instances.len() + model.nodes.len() <= MAX_INSTANCES,
+            "model",
+            "takes the scene past the limit of {MAX_INSTANCES} placed meshes"
+        );
+        for warning in &model.warnings {
+            if !self.warnings.contains(warning) {
+                self.warnings.push(warning.clone());
+            }
+        }
+
+        let (body, first) = (BodyId(self.bodies.len()), self.instances.len());
+        let name = object.name.clone().unwrap_or_else(|| format!("object {}", body.0 + 1));
+        let world_from_model = object.world_from_model();
+        if ids == Numbering::Objects {
+            self.labels.push(Label { name: name.clone(), triangles: 0 });
+        }
+        for (index, node) in model.nodes.iter().enumerate() {
+            if ids == Numbering::Meshes {
+                let name = match node.name.as_str() {
+                    "" if model.nodes.len() == 1 => name.clone(),
+                    "" => format!("{name} {}", index + 1),
+                    own => own.to_owned(),
+                };
+                self.labels.push(Label { name, triangles: 0 });
+            }
+            let ((mesh, world_from_mesh), id) =
+                (model.place(node, &world_from_model), self.labels.len());
+            self.labels[id - 1].triangles += mesh.triangles.len();
+            if !mesh.bounds().is_empty() {
+                self.instances.push(Instance::new(body, id as u32, mesh, world_from_mesh));
+            }
+        }
+        let instances = &self.instances[first..];
+        require!(
+            instances
+                .iter()
+                .all(|instance| is_sane(instance.bounds.min) && is_sane(instance.bounds.max)),
+            "",
+            "reaches past 1e15 units from the origin; scale it down"
+        );
+        require!(
+            object.texture.is_none()
+                || instances.iter().any(|instance| !instance.mesh.uvs.is_empty()),
+            "texture",
+            "has no texture coordinates, so it cannot take a `texture`"
+        );
+        let texture = object.texture.as_ref().and_then(|name| {
+            let missing = |error| self.warnings.push(format!("{error:#}; drawing without it"));
+            assets.texture(name, folder).map_err(missing).ok()
+        });
+        self.bodies.push(Body {
+            name,
+            object: object.clone(),
+            color: object.color.map(|color| color.linear()),
+            texture: texture.map(|texture| {
+                let translucent = texture.image.pixels().any(|texel| texel[3] < 255);
+                (texture, translucent)
+            }),
+            instances: first..self.instances.len(),
+            bounds: instances.iter().map(|instance| instance.bounds).collect(),
+            plane: None,
+            mask: None,
+            decals: Vec::new(),
+            flush: false,
+            caps: Vec::new(),
+        });
+        Ok(())
+    }
+
+    /// Ties an object to those that it names, and refuses techniques that it cannot have.
+    fn link(&mut self, id: BodyId, object: &Object, names: &Names) -> Result<(), Fault> {
+        for (key, asked) in [("mirror", object.mirror), ("receives_shadow", object.receives_shadow)]
+        {
+            if asked.is_some() {
+                let plane = self.plane_of(id).ok_or_else(|| {
+                    let way_out = match key {
+                        "mirror" => "lay a quad on it",
+                        _ => "lay a quad on it, or give the light a `volume_shadow`",
+                    };
+                    Fault::new(key, format!("is not flat, which `{key}` needs; {way_out}"))
+                })?;
+                require!(
+                    self.has_opaque(id),
+                    key,
+                    "is translucent, but `{key}` needs an opaque surface"
+                );
+                self.bodies[id.0].plane = Some(plane);
+            }
+        }
+        if let Some(mask @ (Mask::Inside(name) | Mask::Outside(name))) = &object.mask {
+            let key = names.find(name, "mask", "is masked by")?;
+            require!(key != id, "mask", "is masked by itself; name another object");
+            self.bodies[id.0].mask = Some(Keyed { key, inside: matches!(mask, Mask::Inside(_)) });
+        }
+        let Some(decal) = &object.decal else { return Ok(()) };
+        let (base, on) = (names.find(&decal.on, "decal", "is a decal on")?, &decal.on);
+        require!(base != id, "decal", "is a decal on itself; name the object that it lies on");
+        require!(
+            self[base].object.decal.is_none(),
+            "decal",
+            "is a decal on the decal {on:?}; put both on one base, and give this a higher `layer`"
+        );
+        require!(
+            self.has_opaque(base),
+            "decal",
+            "is a decal on {on:?}, which has no opaque surface to take it"
+        );
+        if self[base].plane.is_none() {
+            self.bodies[base.0].plane = self.plane_of(base);
+        }
+        let flush = self[base].plane.is_some_and(|plane| self.lies_in(id, &plane));
+        let apart = |plane: Plane| {
+            let heights = self.instances_of(base).iter().map(|instance| instance.heights(&plane));
+            heights.map(|(low, high)| low.max(-high)).all(|gap| gap > self[id].tolerance())
+        };
+        if !flush && self.plane_of(id).is_some_and(apart) {
+            let name = &self[id].name;
+            self.warnings.push(format!(
+                "decal {name:?} does not touch {on:?}, so it will not show; a decal needs no lift"
+            ));
+        }
+        self.bodies[id.0].flush = flush;
+        if object.visible {
+            self.bodies[base.0].decals.push(id);
+        }
+        Ok(())
+    }
+
+    fn has_opaque(&self, body: BodyId) -> bool {
+        let mut primitives =
+            self.instances_of(body).iter().flat_map(|instance| &instance.mesh.primitives);
+        primitives.any(|primitive| {
+            !primitive.triangles.is_empty() && self[body].alpha(primitive) != Alpha::Blend
+        })
+    }
+
+    /// The plane of a flat body. Its front is that of the largest triangle.
+    pub(super) fn plane_of(&self, body: BodyId) -> Option<Plane> {
+        let triangles = self.instances_of(body).iter().flat_map(|instance| {
+            instance.mesh.triangles.iter().map(|triangle| {
+                let [a, b, c] = triangle
+                    .map(|v| instance.world_from_mesh.transform_point3(instance.mesh.point(v)));
+                (a, (b - a).cross(c - a))
+            })
+        });
+        let (point, normal) =
+            triangles.max_by(|a, b| a.1.length_squared().total_cmp(&b.1.length_squared()))?;
+        Some(Plane::new(point, normal.try_normalize()?)).filter(|plane| self.lies_in(body, plane))
+    }
+
+    fn lies_in(&self, body: BodyId, plane: &Plane) -> bool {
+        let tolerance = self[body].tolerance();
+        self.instances_of(body)
+            .iter()
+            .flat_map(Instance::points)
+            .all(|point| plane.height(point).abs() <= tolerance)
+    }
+}
+
+/// Objects by name. A name that several share maps to `None`.
+pub(super) struct Names<'a>(HashMap<&'a str, Option<BodyId>>);
+
+impl<'a> Names<'a> {
+    fn new(objects: &'a [Object]) -> Self {
+        let mut names = HashMap::new();
+        for (index, object) in objects.iter().enumerate() {
+            if let Some(name) = &object.name {
+                names
+                    .entry(name.as_str())
+                    .and_modify(|id| *id = None)
+                    .or_insert(Some(BodyId(index)));
+            }
+        }
+        Self(names)
+    }
+
+    /// `verb` says in an error what the name was wanted for.
+    pub fn find(&self, name: &str, key: &str, verb: &str) -> Result<BodyId, Fault> {
+        let problem = match self.0.get(name) {
+            Some(Some(id)) => return Ok(*id),
+            Some(None) => "which is the name of several objects; rename all but one".to_owned(),
+            None => format!("which is not an object{}", suggestion(name, self.0.keys().copied())),
+        };
+        Err(Fault::new(key, format!("{verb} {name:?}, {problem}")))
+    }
+}

@@ -1,0 +1,118 @@
+//! What can be refused from the description alone, before any file is read.
+
+use glam::DVec3;
+
+use super::fault::{Fault, require};
+use super::{Description, Light, Object, is_sane};
+use crate::plan::Lighting;
+
+/// The mirror level takes three stencil bits at most, which leaves five for the techniques.
+const MAX_BOUNCES: u32 = 7;
+/// Of lines and outlines, in pixels.
+const MAX_WIDTH: f32 = 256.0;
+
+pub fn description(description: &Description) -> Result<(), Fault> {
+    require!(
+        description.mirror_bounces <= MAX_BOUNCES,
+        "mirror_bounces",
+        "`mirror_bounces` may be at most {MAX_BOUNCES}"
+    );
+    require!(
+        description.depth.bits.is_none_or(|bits| (8..=24).contains(&bits)),
+        "depth.bits",
+        "`bits` must be from 8 to 24; for 32, leave it out and set `format = \"d32s8\"`"
+    );
+    require!(
+        description.lights.len() <= Lighting::MAX_LIGHTS,
+        &format!("light.{}", Lighting::MAX_LIGHTS),
+        "a scene may have at most {} lights",
+        Lighting::MAX_LIGHTS
+    );
+    description.camera.check().map_err(|fault| fault.within("camera", "the camera"))?;
+    for (index, given) in description.lights.iter().enumerate() {
+        light(given).map_err(|fault| {
+            fault.within(&format!("light.{index}"), &format!("light {}", index + 1))
+        })?;
+    }
+    for (index, given) in description.objects.iter().enumerate() {
+        object(given).map_err(|fault| of_object(fault, index, given))?;
+    }
+    Ok(())
+}
+
+/// Places a fault in an `[[object]]` table.
+pub fn of_object(fault: Fault, index: usize, object: &Object) -> Fault {
+    let subject =
+        object.name.as_ref().map_or(format!("object {}", index + 1), |name| format!("{name:?}"));
+    fault.within(&format!("object.{index}"), &subject)
+}
+
+fn light(light: &Light) -> Result<(), Fault> {
+    match (light.direction, light.position) {
+        (Some(way), None) => direction("direction", way)?,
+        (None, Some(position)) => finite("position", position)?,
+        _ => return Err(Fault::new("", "needs either a `direction` or a `position`")),
+    }
+    fraction("volume_shadow", light.volume_shadow)
+}
+
+fn object(object: &Object) -> Result<(), Fault> {
+    finite("position", object.position)?;
+    finite("rotation", object.rotation)?;
+    finite("scale", object.scale.factors())?;
+    // A quad has no thickness to lose, so people write 0 for it.
+    require!(
+        object.scale.factors().to_array().iter().filter(|&&factor| factor == 0.0).count() < 2,
+        "scale",
+        "is scaled to nothing; to hide it, set `visible = false`"
+    );
+    fraction("mirror", object.mirror)?;
+    fraction("receives_shadow", object.receives_shadow)?;
+    let widths = [
+        ("outline", object.outline.map(|o| o.width)),
+        ("lines", object.lines.and_then(|l| l.width)),
+    ];
+    for (key, width) in widths {
+        require!(
+            width.is_none_or(|width| width > 0.0 && width <= MAX_WIDTH),
+            key,
+            "needs a `width` above 0 and at most {MAX_WIDTH} pixels"
+        );
+    }
+    if let Some(section) = object.section {
+        finite("section.point", section.point)?;
+        direction("section.normal", section.normal)?;
+    }
+    let surface_keys = [
+        ("mirror", object.mirror.is_some()),
+        ("receives_shadow", object.receives_shadow.is_some()),
+        ("depth_only", object.depth_only),
+    ];
+    for (key, given) in surface_keys {
+        require!(
+            !(given && object.decal.is_some()),
+            key,
+            "is a decal, which has no surface of its own; move `{key}` to its base"
+        );
+    }
+    Ok(())
+}
+
+fn finite(key: &str, vector: DVec3) -> Result<(), Fault> {
+    require!(is_sane(vector), key, "needs finite numbers below 1e15 in `{key}`");
+    Ok(())
+}
+
+fn direction(key: &str, vector: DVec3) -> Result<(), Fault> {
+    require!(vector.length() != 0.0, key, "needs a `{key}` that is not zero");
+    finite(key, vector)
+}
+
+fn fraction(key: &str, value: Option<f32>) -> Result<(), Fault> {
+    require!(
+        value.is_none_or(|value| (0.0..=1.0).contains(&value)),
+        key,
+        "needs a `{key}` from 0 to 1"
+    );
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! Scenes: the [`Description`] that a file or a program gives, and the checked [`Scene`] made of it.
+
+mod assets;
+mod bare;
+mod body;
+mod build;
+mod camera;
+mod check;
+mod color;
+mod description;
+mod fault;
+mod file;
+mod passes;
+mod section;
+mod shapes;
+
+use std::ops::Index;
+
+use glam::{DVec3, DVec4};
+
+pub use assets::Assets;
+pub use bare::{Axis, SectionAt, Styling};
+pub(crate) use body::{Body, BodyId, Cap, Instance, Keyed, Surface};
+pub use camera::{Camera, Intrinsics};
+pub use color::Rgba;
+pub use description::*;
+pub use file::BUILT_IN;
+pub(crate) use passes::ResolvedPass;
+pub use passes::{Named, PassClear, PassDepth, PassStencil, PassTransform, UserPass, Vocabulary};
+pub use shapes::Shape;
+
+use crate::geometry::Bounds;
+use crate::plan::DepthMode;
+
+/// The largest magnitude of a coordinate or a length. Its square still fits an `f32`.
+const LARGEST: f64 = 1e15;
+
+fn is_sane(vector: DVec3) -> bool {
+    vector.abs().cmplt(DVec3::splat(LARGEST)).all()
+}
+
+/// A scene whose files are read, whose names are resolved and whose techniques are possible.
+#[derive(Debug)]
+pub struct Scene {
+    pub(crate) background: Rgba,
+    pub(crate) mirror_bounces: u32,
+    pub(crate) camera: Camera,
+    pub(crate) depth: DepthSettings,
+    pub(crate) lights: Vec<Light>,
+    pub(crate) bodies: Vec<Body>,
+    /// Those of one body stand together.
+    pub(crate) instances: Vec<Instance>,
+    pub(crate) passes: Vec<ResolvedPass>,
+    labels: Vec<Label>,
+    bounds: Bounds,
+    warnings: Vec<String>,
+}
+
+/// What an id stands for.
+#[derive(Clone, Debug)]
+pub struct Label {
+    /// The object's name, or the placed mesh's.
+    pub name: String,
+    /// Instances counted, before any section.
+    pub triangles: usize,
+}
+
+impl Scene {
+    /// The scene's own camera.
+    pub fn camera(&self) -> &Camera {
+        &self.camera
+    }
+
+    /// What each id stands for. The first has id 1.
+    pub fn labels(&self) -> &[Label] {
+        &self.labels
+    }
+
+    /// The name of what has this id.
+    pub fn name_of(&self, id: u32) -> Option<&str> {
+        Some(&self.labels.get((id as usize).checked_sub(1)?)?.name)
+    }
+
+    /// Instances counted, before any section.
+    pub fn triangles(&self) -> usize {
+        self.labels.iter().map(|label| label.triangles).sum()
+    }
+
+    /// A box around everything, in world space. It is quick, and may be loose.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+
+    /// The smallest box around every vertex, in world space.
+    pub fn exact_bounds(&self) -> Bounds {
+        self.instances.iter().map(Instance::exact_bounds).collect()
+    }
+
+    /// What will not look as its author may expect.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The depth mode that the scene asks for, or else its default.
+    pub fn depth_mode(&self) -> DepthMode {
+        let default =
+            if self.passes.is_empty() { DepthMode::Reversed } else { DepthMode::Standard };
+        self.depth.mode.unwrap_or(default)
+    }
+
+    pub(crate) fn instances_of(&self, body: BodyId) -> &[Instance] {
+        &self.instances[self[body].instances.clone()]
+    }
+}
+
+impl Index<BodyId> for Scene {
+    type Output = Body;
+
+    fn index(&self, id: BodyId) -> &Body {
+        &self.bodies[id.0]
+    }
+}
+
+impl Light {
+    /// Its position with w = 1, or the way to it with w = 0.
+    pub(crate) fn homogeneous(&self) -> DVec4 {
+        match self.position {
+            Some(position) => position.extend(1.0),
+            None => -self.direction.unwrap_or(DVec3::NEG_Y).normalize().extend(0.0),
+        }
+    }
+}

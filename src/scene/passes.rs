@@ -1,0 +1,299 @@
+//! The `[[pass]]` tables that users write.
+
+use ash::vk::{ColorComponentFlags, CompareOp, CullModeFlags, PolygonMode, StencilOp};
+use serde::{Deserialize, Deserializer, de};
+
+use super::build::Names;
+use super::fault::{Fault, require};
+use super::{BodyId, Rgba, Scene};
+use crate::geometry::Plane;
+use crate::plan::{Bias, Blend, Stencil};
+
+/// A Vulkan enum whose values scene files name in lower case.
+pub trait Vocabulary: Copy + PartialEq + 'static {
+    /// Each value with its name.
+    const WORDS: &[(&str, Self)];
+}
+
+impl Vocabulary for CompareOp {
+    const WORDS: &[(&str, Self)] = &[
+        ("never", Self::NEVER),
+        ("less", Self::LESS),
+        ("equal", Self::EQUAL),
+        ("less_or_equal", Self::LESS_OR_EQUAL),
+        ("greater", Self::GREATER),
+        ("not_equal", Self::NOT_EQUAL),
+        ("greater_or_equal", Self::GREATER_OR_EQUAL),
+        ("always", Self::ALWAYS),
+    ];
+}
+
+impl Vocabulary for StencilOp {
+    const WORDS: &[(&str, Self)] = &[
+        ("keep", Self::KEEP),
+        ("zero", Self::ZERO),
+        ("replace", Self::REPLACE),
+        ("increment_and_clamp", Self::INCREMENT_AND_CLAMP),
+        ("decrement_and_clamp", Self::DECREMENT_AND_CLAMP),
+        ("invert", Self::INVERT),
+        ("increment_and_wrap", Self::INCREMENT_AND_WRAP),
+        ("decrement_and_wrap", Self::DECREMENT_AND_WRAP),
+    ];
+}
+
+impl Vocabulary for CullModeFlags {
+    const WORDS: &[(&str, Self)] = &[
+        ("none", Self::NONE),
+        ("front", Self::FRONT),
+        ("back", Self::BACK),
+        ("front_and_back", Self::FRONT_AND_BACK),
+    ];
+}
+
+impl Vocabulary for PolygonMode {
+    const WORDS: &[(&str, Self)] =
+        &[("fill", Self::FILL), ("line", Self::LINE), ("point", Self::POINT)];
+}
+
+/// A value that is read by its name in a [`Vocabulary`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Named<T>(pub T);
+
+impl<'de, T: Vocabulary> Deserialize<'de> for Named<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let word = String::deserialize(deserializer)?;
+        let found = T::WORDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&word));
+        found.map(|&(_, value)| Self(value)).ok_or_else(|| {
+            let names: Vec<_> = T::WORDS.iter().map(|(name, _)| format!("`{name}`")).collect();
+            de::Error::custom(format!(
+                "unknown value `{word}`, expected one of {}",
+                names.join(", ")
+            ))
+        })
+    }
+}
+
+/// One pipeline state and its draws. Depth values are as the scene's own depth mode has them.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UserPass {
+    /// What `explain` and `--until` call it.
+    pub name: String,
+    /// Before the draw, inside the scissor.
+    pub clear: PassClear,
+    /// The names of objects, in the order they are drawn.
+    pub draw: Vec<String>,
+    /// Reflects or flattens them.
+    pub transform: Option<PassTransform>,
+    /// One unlit colour in place of their own.
+    pub color: Option<Rgba>,
+    /// The default replaces what is there.
+    pub blend: Option<Blend>,
+    /// Any of the letters `rgba`. The default is all.
+    pub color_mask: Option<String>,
+    /// x, y, width and height, from the top left.
+    pub scissor: Option<[u32; 4]>,
+    /// The default is none.
+    pub cull: Named<CullModeFlags>,
+    /// The default is fill.
+    pub polygon_mode: Named<PolygonMode>,
+    /// The depth test.
+    pub depth: PassDepth,
+    /// The stencil test.
+    pub stencil: PassStencil,
+    /// What differs for back faces.
+    pub stencil_back: Option<PassStencil>,
+}
+
+/// Values to clear to.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[allow(missing_docs)]
+pub struct PassClear {
+    pub color: Option<Rgba>,
+    pub depth: Option<f32>,
+    pub stencil: Option<u8>,
+}
+
+/// A transform by the plane of the flat object that it names. It drops what is behind the plane.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PassTransform {
+    /// Reflects in it.
+    Mirror(String),
+    /// Flattens onto it, from the first light.
+    Shadow(String),
+}
+
+/// The depth test of a pass.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PassDepth {
+    /// The default passes what is nearer.
+    pub test: Option<Named<CompareOp>>,
+    /// The default is true.
+    pub write: Option<bool>,
+    /// Added to depth before the test.
+    pub bias: Bias,
+    /// The viewport's depth range: `[0, 1]` by default.
+    pub range: Option<[f32; 2]>,
+}
+
+/// The stencil test of a pass. By default it always passes and keeps, with reference 1 and all bits.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[allow(missing_docs)]
+pub struct PassStencil {
+    pub test: Option<Named<CompareOp>>,
+    #[serde(rename = "ref")]
+    pub reference: Option<u8>,
+    pub read_mask: Option<u8>,
+    pub write_mask: Option<u8>,
+    pub fail: Option<Named<StencilOp>>,
+    pub depth_fail: Option<Named<StencilOp>>,
+    pub pass: Option<Named<StencilOp>>,
+}
+
+impl PassStencil {
+    fn over(&self, base: Stencil) -> Stencil {
+        Stencil {
+            compare_op: self.test.map_or(base.compare_op, |op| op.0),
+            reference: self.reference.unwrap_or(base.reference),
+            compare_mask: self.read_mask.unwrap_or(base.compare_mask),
+            write_mask: self.write_mask.unwrap_or(base.write_mask),
+            fail_op: self.fail.map_or(base.fail_op, |op| op.0),
+            depth_fail_op: self.depth_fail.map_or(base.depth_fail_op, |op| op.0),
+            pass_op: self.pass.map_or(base.pass_op, |op| op.0),
+        }
+    }
+}
+
+/// A pass with its names looked up.
+#[derive(Debug)]
+pub struct ResolvedPass {
+    pub given: UserPass,
+    pub bodies: Vec<BodyId>,
+    /// The plane of its transform.
+    pub plane: Option<Plane>,
+}
+
+impl UserPass {
+    /// The stencil state of front faces, and of back faces if they differ.
+    pub(crate) fn stencils(&self) -> (Stencil, Option<Stencil>) {
+        let front = self.stencil.over(Stencil {
+            reference: 1,
+            compare_mask: 255,
+            write_mask: 255,
+            ..Stencil::OFF
+        });
+        (front, self.stencil_back.map(|back| back.over(front)))
+    }
+
+    pub(crate) fn channels(&self) -> ColorComponentFlags {
+        let letters = self.color_mask.as_deref().unwrap_or("rgba").to_lowercase();
+        let bits = letters.chars().filter_map(|letter| "rgba".find(letter));
+        ColorComponentFlags::from_raw(bits.fold(0, |mask, bit| mask | 1 << bit))
+    }
+
+    pub(super) fn resolve(self, scene: &Scene, names: &Names) -> Result<ResolvedPass, Fault> {
+        require!(!self.name.is_empty(), "", "needs a `name`");
+        require!(
+            self.color_mask
+                .iter()
+                .flat_map(|mask| mask.chars())
+                .all(|letter| "rgbaRGBA".contains(letter)),
+            "color_mask",
+            "may have only the letters r, g, b and a in its `color_mask`"
+        );
+        let is_depth = |depth: &f32| (0.0..=1.0).contains(depth);
+        require!(
+            self.clear.depth.iter().all(is_depth),
+            "clear",
+            "must clear depth to a value from 0 to 1"
+        );
+        require!(
+            self.depth.range.iter().flatten().all(is_depth),
+            "depth.range",
+            "needs a depth `range` within 0 to 1"
+        );
+        let Bias { constant, slope, clamp } = self.depth.bias;
+        require!(
+            [constant, slope, clamp].iter().all(|term| term.is_finite()),
+            "depth.bias",
+            "needs a finite `bias`"
+        );
+
+        let bodies = self
+            .draw
+            .iter()
+            .map(|name| names.find(name, "draw", "draws"))
+            .collect::<Result<_, _>>()?;
+        let mut plane = None;
+        if let Some(transform @ (PassTransform::Mirror(name) | PassTransform::Shadow(name))) =
+            &self.transform
+        {
+            plane = scene.plane_of(names.find(name, "transform", "takes its plane from")?);
+            require!(
+                plane.is_some(),
+                "transform",
+                "takes its plane from {name:?}, which is not flat; use a quad"
+            );
+            require!(
+                matches!(transform, PassTransform::Mirror(_)) || !scene.lights.is_empty(),
+                "transform",
+                "casts a shadow, but the scene has no [[light]]; add one"
+            );
+        }
+        Ok(ResolvedPass { given: self, bodies, plane })
+    }
+
+    /// What this state seems to say, and cannot do.
+    pub(super) fn hints(&self) -> Vec<&'static str> {
+        let mut hints = Vec::new();
+        let mut hint =
+            |applies: bool, text| hints.extend((applies && !hints.contains(&text)).then_some(text));
+        let (front, back) = self.stencils();
+        let depth_test = self.depth.test.map(|test| test.0);
+        for stencil in [front].into_iter().chain(back) {
+            let passing = (0..=255).filter(|&stored| stencil.passes(stored)).count();
+            hint(
+                stencil.has_operations() && stencil.write_mask == 0,
+                "its stencil operations change nothing, because `write_mask` is 0",
+            );
+            hint(
+                passing == 0 && stencil.fail_op == StencilOp::KEEP,
+                "nothing can pass its stencil test, which compares `ref & read_mask` on the left with the stored value",
+            );
+            hint(
+                passing == 256 && stencil.fail_op != StencilOp::KEEP,
+                "its `fail` operation never runs, because nothing can fail its stencil test",
+            );
+            hint(
+                depth_test == Some(CompareOp::ALWAYS) && stencil.depth_fail_op != StencilOp::KEEP,
+                "its `depth_fail` operation never runs, because its depth test is `always`",
+            );
+        }
+        hint(
+            depth_test == Some(CompareOp::NEVER) && !front.has_operations() && back.is_none(),
+            "nothing can pass its depth test, which is `never`",
+        );
+        hint(
+            back.is_some() && self.cull.0.contains(CullModeFlags::BACK),
+            "its `stencil_back` is never used, because back faces are culled",
+        );
+        hint(self.cull.0 == CullModeFlags::FRONT_AND_BACK, "it culls every triangle");
+        hint(
+            self.scissor.is_some_and(|[_, _, width, height]| width == 0 || height == 0),
+            "its scissor is empty",
+        );
+        hint(
+            self.blend.is_none() && self.color.is_some_and(|color| !color.is_opaque()),
+            "its `color` has alpha, which does not blend without `blend = \"over\"`",
+        );
+        hint(
+            self.blend.is_some() && self.channels().is_empty(),
+            "it blends nothing, because its `color_mask` is empty",
+        );
+        hints
+    }
+}

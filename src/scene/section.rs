@@ -1,0 +1,105 @@
+//! Cuts the bodies that have a `section`, and makes the geometry of their caps.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3, Vec3};
+
+use super::{BodyId, Cap, Instance, Scene, Section};
+use crate::geometry::{Bounds, Contour, Mesh, Plane, cut};
+use crate::model::{MeshData, PrimitiveData};
+
+pub fn cut_all(scene: &mut Scene) {
+    if scene.bodies.iter().all(|body| body.object.section.is_none()) {
+        return;
+    }
+    let mut covers: Vec<(Plane, Instance)> = Vec::new();
+    let whole = std::mem::take(&mut scene.instances);
+    for id in (0..scene.bodies.len()).map(BodyId) {
+        let (first, instances) = (scene.instances.len(), &whole[scene[id].instances.clone()]);
+        if let Some(section) = scene[id].object.section {
+            let plane = plane(&section);
+            let known = covers.iter().position(|(other, _)| coincide(other, &plane));
+            let index = known.unwrap_or_else(|| {
+                covers.push((plane, cover(scene, &plane)));
+                covers.len() - 1
+            });
+            instances
+                .iter()
+                .for_each(|instance| cut_instance(scene, instance, &section, &covers[index].1));
+        } else {
+            scene.instances.extend_from_slice(instances);
+        }
+        scene.bodies[id.0].instances = first..scene.instances.len();
+    }
+    scene.warnings.dedup();
+}
+
+fn plane(section: &Section) -> Plane {
+    Plane::new(section.point, section.normal)
+}
+
+fn coincide(a: &Plane, b: &Plane) -> bool {
+    a.normal.abs_diff_eq(b.normal, 1e-12) && (a.offset - b.offset).abs() <= 1e-12 * a.offset.abs()
+}
+
+fn cut_instance(scene: &mut Scene, instance: &Instance, section: &Section, cover: &Instance) {
+    let plane = plane(section);
+    match instance.heights(&plane) {
+        (_, high) if high <= 0.0 => return scene.instances.push(instance.clone()),
+        (low, _) if low >= 0.0 => return,
+        _ => {}
+    }
+    let body = &mut scene.bodies[instance.body.0];
+    if !instance.mesh.solids().closed {
+        let name = &scene.labels[instance.id as usize - 1].name;
+        scene.warnings.push(format!(
+            "{name:?} is not a closed solid, so its section is capped only where the cut forms closed loops; \
+             mend its holes or flipped faces"
+        ));
+    }
+    // The cut mesh keeps the world's axes, around a point near it that `f32` can resolve.
+    let world_from_local = DAffine3::from_translation(instance.bounds.center());
+    let local_from_mesh = world_from_local.inverse() * instance.world_from_mesh;
+    let (rest, contours) =
+        cut(&instance.mesh, &local_from_mesh, &plane.pulled_back(&world_from_local));
+    let place = |mesh| Instance::new(instance.body, instance.id, Arc::new(mesh), world_from_local);
+    for contour in contours {
+        let slant = if body.caps.len().is_multiple_of(2) { 1.0 } else { -1.0 };
+        body.caps.push(Cap {
+            fan: place(fan(&contour, plane.normal)),
+            cover: Instance { body: instance.body, id: instance.id, ..cover.clone() },
+            color: section.cap.map(|cap| cap.linear()).or(body.color).unwrap_or(contour.color),
+            slant: section.cap.is_none().then_some(slant),
+        });
+    }
+    if rest.primitives.iter().any(|kept| !kept.triangles.is_empty() || !kept.lines.is_empty()) {
+        scene.instances.push(place(Mesh::new(&rest)));
+    }
+}
+
+fn fan(contour: &Contour, normal: DVec3) -> Mesh {
+    let triangles = (0..contour.segments.len() as u32).map(|i| [0, 2 * i, 2 * i + 1]);
+    flat_mesh(contour.segments.as_flattened().to_vec(), triangles.collect(), normal)
+}
+
+/// A square in the plane, large enough for every body that the plane cuts.
+fn cover(scene: &Scene, shared: &Plane) -> Instance {
+    let cut_here = |section: Section| coincide(&plane(&section), shared);
+    let bodies = scene.bodies.iter().filter(|body| body.object.section.is_some_and(cut_here));
+    let bounds: Bounds = bodies.map(|body| body.bounds).collect();
+    let center = bounds.center() - shared.normal * shared.height(bounds.center());
+    let u = shared.normal.any_orthonormal_vector() * bounds.diagonal() * 0.501;
+    let v = shared.normal.cross(u);
+    let corners = [-u - v, u - v, u + v, v - u].map(|corner| corner.as_vec3());
+    let mesh = flat_mesh(corners.to_vec(), vec![[0, 1, 2], [0, 2, 3]], shared.normal);
+    Instance::new(BodyId(0), 0, Arc::new(mesh), DAffine3::from_translation(center))
+}
+
+fn flat_mesh(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>, normal: DVec3) -> Mesh {
+    Mesh::new(&MeshData {
+        normals: vec![normal.as_vec3(); positions.len()],
+        positions,
+        primitives: vec![PrimitiveData { triangles, ..PrimitiveData::default() }],
+        ..MeshData::default()
+    })
+}

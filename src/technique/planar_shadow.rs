@@ -1,0 +1,94 @@
+//! Planar shadows: a matrix lays the casters flat on the receiver's plane. The stencil keeps them
+//! on the visible receiver, and each pixel that is darkened loses its mark, so that overlapping
+//! casters darken it once.
+//!
+//! It works for flat receivers only.
+
+use ash::vk::StencilOp;
+use glam::{DMat4, DVec4};
+
+use crate::geometry::{Plane, Rect};
+use crate::options::Mechanism;
+use crate::plan::{Color, Cull, Draws, Pass};
+use crate::scene::{BodyId, Instance};
+use crate::view::{Frustum, View, Warp, project};
+
+/// The shadows of one light on a receiver. `mark` gives the passes that mark its visible pixels.
+pub fn shadow(
+    view: &View,
+    receiver: BodyId,
+    light: DVec4,
+    mark: impl FnOnce(&View) -> Vec<Pass>,
+) -> Vec<Pass> {
+    let body = &view.stage.scene[receiver];
+    let (Some(plane), Some(strength)) = (body.plane, body.object.receives_shadow) else {
+        return Vec::new();
+    };
+    let seen_side = if view.faces(&plane) { plane } else { -plane };
+    let light = off_the_plane(light, &seen_side, body.tolerance());
+    let from_behind = seen_side.equation().dot(light) < 0.0;
+    let lit_side = if from_behind { -seen_side } else { seen_side };
+    // A receiver that is lit from behind stands between its own visible side and the light.
+    let all_dark = from_behind && body.object.casts_shadow;
+
+    let warp = Warp { depthless: true, ..view.flattening(&lit_side, light) };
+    let (casters, rect) = if all_dark {
+        (Vec::new(), view.scissor)
+    } else {
+        casters(view, receiver, &lit_side, &warp)
+    };
+    let view = &view.within(rect);
+    let darken = Pass {
+        transform: view.transform(&warp),
+        // This plane takes the place of a mirror's, for what is behind a mirror still casts.
+        clip_plane: Some(view.plane_in_eye(&lit_side).equation().as_vec4()).filter(|_| !all_dark),
+        cull: Cull::Unseen,
+        front_face: view.front_face(from_behind),
+        stencil: view.marked().guard.then(StencilOp::ZERO, view.stage.bits.mark),
+        ..Pass::effect(
+            "darken",
+            "Draws the casters flattened onto the receiver, and unmarks each pixel that it darkens.",
+            view,
+            if all_dark { Draws::FAR } else { view.casters(&casters, light) },
+            Color::darken(strength),
+        )
+    };
+    if darken.draws.is_empty() || view.scissor.is_empty() {
+        return Vec::new();
+    }
+    [mark(view), vec![darken, view.wipe(view.stage.bits.mark)]].concat()
+}
+
+/// A light in the plane would flatten everything to a line. Lifted a little, it grazes the plane.
+fn off_the_plane(light: DVec4, plane: &Plane, tolerance: f64) -> DVec4 {
+    let (height, least) =
+        (plane.equation().dot(light), if light.w == 0.0 { 1e-4 } else { tolerance });
+    if height.abs() < least / 2.0 {
+        light + plane.normal.extend(0.0) * (least - height)
+    } else {
+        light
+    }
+}
+
+/// What casts into the view, on screen or not, and the pixels that its shadow may reach. Whatever is
+/// past a lamp projects to the far side of the horizon, where the stencil has no receiver.
+fn casters<'a>(
+    view: &View<'a>,
+    receiver: BodyId,
+    lit_side: &Plane,
+    warp: &Warp,
+) -> (Vec<&'a Instance>, Rect) {
+    let scene = view.stage.scene;
+    let pixel_from_world =
+        view.stage.viewpoint.pixel_from_eye() * warp.flattening * DMat4::from(view.eye_from_world);
+    let frustum = Frustum::new(&pixel_from_world, view.scissor, 1.0);
+    let casts = |instance: &&Instance| {
+        let body = &scene[instance.body];
+        (instance.body != receiver && body.is_surface() && body.object.casts_shadow)
+            && (frustum.touches(&instance.bounds) || !view.stage.uses(Mechanism::Culling))
+            && instance.heights(lit_side).1 > 0.0
+    };
+    let casters: Vec<_> = scene.instances.iter().filter(casts).collect();
+    let rect = casters.iter().map(|caster| project(&caster.bounds, &pixel_from_world).0).collect();
+    (casters, rect)
+}

@@ -1,0 +1,120 @@
+//! Shadow volumes, by depth-fail counting. Each caster's lit faces, swept away from the light,
+//! close a volume. Behind a visible point, a ray from the eye leaves as many volumes as it enters,
+//! unless the point lies in one. Counting behind the surface, where the depth test fails, stays
+//! right when the eye itself is in shadow.
+//!
+//! It fails where the number of casters over a point is a multiple of the counter's range. It
+//! knows geometry only, so a cutout texture casts the shadow of its whole triangle.
+
+use std::sync::Arc;
+
+use ash::vk::{CompareOp, StencilOp};
+use glam::{DMat4, DVec4};
+
+use crate::model::Alpha;
+use crate::plan::{Bias, Color, Depth, Draws, Pass, Stencil, Volume};
+use crate::scene::Instance;
+use crate::view::{View, Warp};
+
+/// How many times its distance from a lamp a vertex is swept. Infinity would be neater, but an
+/// orthographic camera cannot project it.
+const SWEEP: f64 = 1e4;
+
+pub fn shadows(view: &View, light: DVec4, strength: f32) -> Vec<Pass> {
+    let counter = view.stage.bits.scratch();
+    let on_depth_fail =
+        |depth_fail_op| Stencil { depth_fail_op, write_mask: counter, ..view.guard };
+    let count = Pass {
+        // A volume's lid is the lit surface itself, and must lose to it every time.
+        transform: view.transform(&Warp { setback: 1e-5, ..Warp::NONE }),
+        depth: Depth { bias: Bias::ROUNDING, ..Depth::test(CompareOp::LESS) },
+        // The far end must be counted, however far away it is.
+        depth_clamp: true,
+        stencil: on_depth_fail(StencilOp::DECREMENT_AND_WRAP),
+        stencil_back: Some(on_depth_fail(StencilOp::INCREMENT_AND_WRAP)),
+        ..Pass::helper(
+            "count",
+            "Counts the faces of the shadow volumes that lie behind the visible surface.",
+            view,
+            Draws::Volume(Arc::new(volumes(view, light))),
+        )
+    };
+    let darken = Pass {
+        // The far plane is behind every surface, but not behind the background.
+        depth: Depth::test(CompareOp::GREATER),
+        stencil: Stencil::any_of(counter),
+        ..Pass::effect(
+            "darken",
+            "Darkens the surfaces whose count is not zero.",
+            view,
+            Draws::FAR,
+            Color::darken(strength),
+        )
+    };
+    vec![count, darken, view.wipe(counter)]
+}
+
+fn volumes(view: &View, light: DVec4) -> Volume {
+    let (scene, frustum) = (view.stage.scene, view.frustum(1.0));
+    // A volume misses the view if its caster is outside one side, and is swept farther out.
+    let reaches_view = |instance: &Instance| {
+        frustum.0.iter().all(|side| {
+            let highest = side.heights(&instance.bounds).1;
+            highest >= 0.0 || side.equation().dot(light) < highest * light.w
+        })
+    };
+    let mut volume = Volume::default();
+    for instance in &scene.instances {
+        let body = &scene[instance.body];
+        if body.is_surface() && body.object.casts_shadow && reaches_view(instance) {
+            sweep(&mut volume, view, instance, light);
+        }
+    }
+    volume
+}
+
+fn sweep(volume: &mut Volume, view: &View, instance: &Instance, light: DVec4) {
+    let (mesh, body) = (&instance.mesh, &view.stage.scene[instance.body]);
+    let (edges, welded) = (mesh.edges(), &mesh.solids().welded);
+    let lit = edges.facing(DMat4::from(instance.world_from_mesh.inverse()) * light);
+    // A solid's lit faces stop every ray. Of an open mesh the others count too, turned over.
+    let unlit = if view.is_solid_to(instance, light) { 0 } else { -1 };
+    let mut weights = vec![0; lit.len()];
+    for primitive in
+        mesh.primitives.iter().filter(|primitive| body.alpha(primitive) != Alpha::Blend)
+    {
+        primitive
+            .triangles
+            .clone()
+            .for_each(|face| weights[face] = if lit[face] { 1 } else { unlit });
+    }
+
+    let eye_from_mesh = view.eye_from_world * instance.world_from_mesh;
+    let (light, reach) =
+        (DMat4::from(view.eye_from_world) * light, 2.0 * view.stage.scene.bounds().diagonal());
+    // Each vertex that is used becomes two points: itself, and next to it its swept twin.
+    let mut indices = vec![None; welded.len()];
+    let mut point = |vertex: u32| {
+        *indices[welded[vertex as usize] as usize].get_or_insert_with(|| {
+            let start = eye_from_mesh.transform_point3(mesh.point(vertex)).extend(1.0);
+            let end = if light.w == 0.0 {
+                start - light * reach
+            } else {
+                start - light * (1.0 - 1.0 / SWEEP)
+            };
+            volume.points.extend([start.as_vec4(), end.as_vec4()]);
+            volume.points.len() as u32 - 2
+        })
+    };
+    for (triangle, &weight) in
+        mesh.triangles.iter().zip(&weights).filter(|(_, weight)| **weight != 0)
+    {
+        let [a, b, c] = triangle.map(&mut point);
+        let (b, c) = if weight > 0 { (b, c) } else { (c, b) };
+        volume.triangles.extend([[a, b, c], [a + 1, c + 1, b + 1]]);
+    }
+    for edge in edges.rim(|face| weights[face]) {
+        let [a, b] = edge.map(&mut point);
+        volume.triangles.extend([[b, a, a + 1], [b, a + 1, b + 1]]);
+    }
+}

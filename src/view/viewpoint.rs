@@ -1,0 +1,216 @@
+//! A camera with nothing left to choose.
+
+use anyhow::{Result, ensure};
+use glam::{DAffine3, DMat4, DVec2, DVec3, DVec4};
+
+use crate::geometry::{Bounds, Size};
+use crate::plan::{DepthMapping, DepthMode, Transform};
+use crate::scene::{Camera, Intrinsics, Scene};
+
+/// The share of the image that a framed scene fills.
+const FILL: f64 = 0.9;
+const DEFAULT_FOV: f64 = 45.0;
+
+/// Where a camera stands and how it projects. In its eye space it looks along -z, with y up.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Viewpoint {
+    /// Its pose.
+    pub world_from_eye: DAffine3,
+    /// The point that it turns around.
+    pub target: DVec3,
+    /// The scene's up, which may not be the image's.
+    pub up: DVec3,
+    /// The image.
+    pub size: Size,
+    /// Pixels for each unit: at distance 1, or everywhere if it is orthographic.
+    pub focal: DVec2,
+    /// Where the view axis meets the image. (0, 0) is the first pixel's corner.
+    pub center: DVec2,
+    /// False if it is orthographic.
+    pub perspective: bool,
+    /// The near plane, unless it is to be fitted.
+    pub near: Option<f64>,
+    /// The far plane, likewise.
+    pub far: Option<f64>,
+}
+
+impl Viewpoint {
+    /// Fits to the scene whatever the camera leaves out.
+    pub fn new(camera: &Camera, scene: &Scene, size: Size) -> Result<Self> {
+        camera.check().map_err(|fault| fault.within("camera", "the camera"))?;
+        let up = camera.up.unwrap_or(DVec3::Y).normalize();
+        let (focal, center) = match camera.intrinsics {
+            Some(Intrinsics { fx, fy, cx, cy }) => (DVec2::new(fx, fy), DVec2::new(cx, cy) + 0.5),
+            None => {
+                let fov = camera.fov.unwrap_or(DEFAULT_FOV).to_radians();
+                let seen = camera.height.unwrap_or(2.0 * (fov / 2.0).tan());
+                (DVec2::splat(f64::from(size.height) / seen), size.extent() / 2.0)
+            }
+        };
+        let mut view = Self {
+            world_from_eye: DAffine3::IDENTITY,
+            target: camera.target.unwrap_or_else(|| framed_bounds(scene).center()),
+            up,
+            size,
+            focal,
+            center,
+            perspective: camera.height.is_none(),
+            near: camera.near,
+            far: camera.far,
+        };
+        if let Some(pose) = camera.world_from_eye() {
+            let ahead = (pose.translation - view.target)
+                .dot(pose.z_axis)
+                .max(1e-3 * framed_bounds(scene).diagonal());
+            return Ok(Self {
+                world_from_eye: pose,
+                target: pose.translation - pose.z_axis * ahead,
+                ..view
+            });
+        }
+        let [right, front] = Camera::ground_axes(up);
+        let back = camera.eye.map_or(0.75 * right + 0.65 * up + front, |eye| eye - view.target);
+        ensure!(
+            back != DVec3::ZERO,
+            "the camera's eye is in the middle of the scene; give it a `target`"
+        );
+        view.look_along(back.normalize());
+        view.world_from_eye.translation =
+            camera.eye.unwrap_or_else(|| view.eye_at(view.framing_distance(scene)));
+        Ok(view)
+    }
+
+    /// Turns the camera so that `back` points from the target to it.
+    pub fn look_along(&mut self, back: DVec3) {
+        // Straight down, `up` says nothing, so keep the scene's right on the right.
+        let right = self.up.cross(back).try_normalize().unwrap_or(Camera::ground_axes(self.up)[0]);
+        self.world_from_eye =
+            DAffine3::from_cols(right, back.cross(right), back, self.world_from_eye.translation);
+    }
+
+    /// Where the eye is if it stands this far from the target.
+    pub fn eye_at(&self, distance: f64) -> DVec3 {
+        self.target + self.world_from_eye.z_axis * distance
+    }
+
+    /// How far from the target the eye must stand to see the whole scene.
+    pub fn framing_distance(&self, scene: &Scene) -> f64 {
+        let bounds = framed_bounds(scene);
+        let room =
+            self.center.min(self.size.extent() - self.center).max(DVec2::ONE) * FILL / self.focal;
+        let needed = |corner: DVec3| {
+            let local = self.world_from_eye.matrix3.transpose() * (corner - self.target);
+            local.z
+                + if self.perspective {
+                    (local.truncate().abs() / room).max_element()
+                } else {
+                    bounds.diagonal()
+                }
+        };
+        bounds.corners().map(needed).into_iter().fold(0.1 * bounds.diagonal(), f64::max)
+    }
+
+    /// The same view after a turn about the scene's up, through the target.
+    pub fn orbited(&self, angle: f64) -> Self {
+        let to_target = DAffine3::from_translation(self.target);
+        let turn = to_target * DAffine3::from_axis_angle(self.up, angle) * to_target.inverse();
+        Self { world_from_eye: turn * self.world_from_eye, ..*self }
+    }
+
+    /// A camera that gives exactly this view, by `pose` and `intrinsics` or `height`.
+    pub fn to_camera(&self) -> Camera {
+        let (focal, center) = (self.focal, self.center - 0.5);
+        Camera {
+            pose: Some(DMat4::from(self.world_from_eye).transpose().to_cols_array_2d()),
+            // It is the scene's up, which the lighting needs. The pose has the image's.
+            up: Some(self.up),
+            intrinsics: self.perspective.then_some(Intrinsics {
+                fx: focal.x,
+                fy: focal.y,
+                cx: center.x,
+                cy: center.y,
+            }),
+            height: (!self.perspective).then(|| f64::from(self.size.height) / focal.y),
+            near: self.near,
+            far: self.far,
+            ..Camera::default()
+        }
+    }
+
+    /// Takes a point to (column * w, row * w, distance, w).
+    pub fn pixel_from_eye(&self) -> DMat4 {
+        let w = if self.perspective { DVec4::NEG_Z } else { DVec4::W };
+        let (x, y) = (
+            DVec4::X * self.focal.x + w * self.center.x,
+            DVec4::NEG_Y * self.focal.y + w * self.center.y,
+        );
+        DMat4::from_cols(x, y, DVec4::NEG_Z, w).transpose()
+    }
+
+    /// The projection. Vulkan's clip space has y downward, as the image has, and z from 0 to 1.
+    pub(crate) fn transform(&self, mapping: &DepthMapping, warp: &Warp) -> Transform {
+        let pixel = self.pixel_from_eye() * warp.flattening;
+        let (w, one) = (pixel.row(3), warp.flattening.row(3));
+        let [x, y] = [0, 1].map(|axis| pixel.row(axis) * 2.0 / self.size.extent()[axis] - w);
+        // A w-buffer still clips by z, and a reversed z does that most exactly.
+        let shader_depth = mapping.mode == DepthMode::Linear && self.perspective;
+        let c = DepthMapping {
+            mode: if shader_depth { DepthMode::Reversed } else { mapping.mode },
+            ..*mapping
+        }
+        .coefficients();
+        let (distance, z) = match self.perspective {
+            true => {
+                (pixel.row(2) * (1.0 + warp.setback), w * c.x + one * c.y / (1.0 + warp.setback))
+            }
+            false => {
+                let distance = pixel.row(2) + one * warp.setback * mapping.far;
+                (distance, distance * c.x + one * c.y)
+            }
+        };
+        Transform {
+            clip_from_eye: DMat4::from_cols(x, y, if warp.depthless { w / 2.0 } else { z }, w)
+                .transpose()
+                .as_mat4(),
+            distance: [distance.as_vec4(), one.as_vec4()],
+            pixel_size: (1.0 / self.focal.min_element()) as f32,
+        }
+    }
+}
+
+/// Changes to the plain projection.
+#[derive(Clone, Copy)]
+pub struct Warp {
+    /// Applied first, in eye space.
+    pub flattening: DMat4,
+    /// Moves depth back by this share of the distance, and no pixel sideways.
+    pub setback: f64,
+    /// Gives everything one depth, so that the near and far planes clip nothing.
+    pub depthless: bool,
+}
+
+impl Warp {
+    pub const NONE: Self = Self { flattening: DMat4::IDENTITY, setback: 0.0, depthless: false };
+}
+
+impl Camera {
+    /// A turntable of `frames` cameras. Without an eye of its own, it keeps the scene in view.
+    pub fn orbit(&self, scene: &Scene, size: Size, frames: usize) -> Result<Vec<Self>> {
+        let turn = |step: usize, steps: usize| std::f64::consts::TAU * step as f64 / steps as f64;
+        let mut first = Viewpoint::new(self, scene, size)?;
+        if self.eye.is_none() && self.pose.is_none() {
+            let distances =
+                (0..24).map(|step| first.orbited(turn(step, 24)).framing_distance(scene));
+            first.world_from_eye.translation = first.eye_at(distances.fold(0.0, f64::max));
+        }
+        Ok((0..frames).map(|frame| first.orbited(turn(frame, frames)).to_camera()).collect())
+    }
+}
+
+/// What the default camera frames. It is never empty, nor a single point.
+pub fn framed_bounds(scene: &Scene) -> Bounds {
+    let framed = scene.bodies.iter().filter(|body| body.object.framed && body.is_surface());
+    let candidates = [framed.map(|body| body.bounds).collect(), scene.bounds()];
+    let unit = Bounds { min: DVec3::splat(-0.5), max: DVec3::splat(0.5) };
+    candidates.into_iter().find(|bounds: &Bounds| bounds.diagonal() > 0.0).unwrap_or(unit)
+}
