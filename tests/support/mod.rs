@@ -1,0 +1,52 @@
+//! What the rendering tests share. They run on a real driver with validation on, and fail without one.
+
+#![allow(dead_code, reason = "each test program uses its own part")]
+
+use std::ops::{Deref, DerefMut};
+
+use zstencil::{DeviceOptions, Options, Outputs, Renderer, Size, Validation};
+
+/// A renderer that fails its test if the validation layer says anything, up to and including its
+/// teardown.
+pub struct Validated {
+    renderer: Option<Renderer>,
+    validation: Validation,
+}
+
+pub fn renderer() -> Validated {
+    renderer_with(DeviceOptions::default())
+}
+
+pub fn renderer_with(options: DeviceOptions) -> Validated {
+    let validation = Validation::default();
+    let options = DeviceOptions { validation: Some(validation.clone()), ..options };
+    Validated { renderer: Some(Renderer::with_device(&options).unwrap()), validation }
+}
+
+/// A small frame with every output, and no MSAA.
+pub fn small() -> Options {
+    Options { size: Size::new(160, 120), msaa: 1, outputs: Outputs::ALL, ..Options::default() }
+}
+
+impl Deref for Validated {
+    type Target = Renderer;
+
+    fn deref(&self) -> &Renderer {
+        self.renderer.as_ref().unwrap()
+    }
+}
+
+impl DerefMut for Validated {
+    fn deref_mut(&mut self) -> &mut Renderer {
+        self.renderer.as_mut().unwrap()
+    }
+}
+
+impl Drop for Validated {
+    fn drop(&mut self) {
+        self.renderer = None;
+        if !std::thread::panicking() {
+            assert_eq!(self.validation.messages(), [""; 0]);
+        }
+    }
+}
