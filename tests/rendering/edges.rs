@@ -1,0 +1,323 @@
+//! Outlines and lines, against edges that the tests project for themselves.
+
+use glam::{DVec2, DVec3};
+use serde_json::{Value, json};
+use zstencil::scene::Description;
+use zstencil::{Frame, Mechanism, Options, Size};
+
+use crate::kit::{self, BLUE, GREEN, RED, WHITE, around, count, describe, draw, judge, label};
+use crate::rays::Rays;
+use crate::support::{renderer, small};
+
+const EYE: [f64; 3] = [1.3, 1.0, 2.2];
+
+fn seen_from(eye: [f64; 3], objects: Value) -> Description {
+    describe(
+        json!({ "background": "#ffffff", "camera": { "eye": eye, "target": [0, 0, 0] }, "object": objects }),
+    )
+}
+
+/// Where a camera with the default lens, looking at the origin, sees a point.
+fn project(eye: [f64; 3], size: Size, point: DVec3) -> DVec2 {
+    let (forward, offset) = (-DVec3::from(eye).normalize(), point - DVec3::from(eye));
+    let right = forward.cross(DVec3::Y).normalize();
+    let focal = size.extent().y / 2.0 / 22.5_f64.to_radians().tan();
+    let sideways = DVec2::new(offset.dot(right), offset.dot(forward.cross(right)));
+    size.extent() / 2.0 + sideways * focal / offset.dot(forward)
+}
+
+/// A line in the image.
+#[derive(Clone, Copy, Debug)]
+struct Stroke([DVec2; 2]);
+
+impl Stroke {
+    fn distance(self, point: DVec2) -> f64 {
+        let [a, b] = self.0;
+        point.distance(a.lerp(b, ((point - a).dot(b - a) / a.distance_squared(b)).clamp(0.0, 1.0)))
+    }
+
+    /// The share of its length, less `ends` at each end, that has this colour within `reach`.
+    fn inked(self, frame: &Frame, color: [u8; 4], reach: f64, ends: f64) -> f64 {
+        let along = (0..=200).map(|step| ends + (1.0 - 2.0 * ends) * f64::from(step) / 200.0);
+        let inked = along.filter(|&share| {
+            let pixel = self.0[0].lerp(self.0[1], share).as_uvec2();
+            around(frame.size, frame.index(pixel.x, pixel.y), reach)
+                .any(|at| frame.color[at] == color)
+        });
+        inked.count() as f64 / 201.0
+    }
+}
+
+/// The edges of the unit cube from [`EYE`], each with how many of its two faces look at the eye.
+fn cube_edges(size: Size) -> Vec<(Stroke, usize)> {
+    let signs = [[-0.5, -0.5], [-0.5, 0.5], [0.5, -0.5], [0.5, 0.5]];
+    let edge = |axis: usize, [u, v]: [f64; 2]| {
+        let [along, first, second] = [0, 1, 2].map(|turn| DVec3::AXES[(axis + turn) % 3]);
+        let ends = [-0.5, 0.5].map(|end| project(EYE, size, along * end + first * u + second * v));
+        (Stroke(ends), count(&[u, v], 0.5))
+    };
+    (0..3).flat_map(|axis| signs.map(|signs| edge(axis, signs))).collect()
+}
+
+#[track_caller]
+fn assert_ink_only_along(case: &str, frame: &Frame, strokes: &[Stroke], reach: f64) {
+    judge(case, &frame.color, frame, |at| {
+        let center = DVec2::from(kit::position(frame.size, at).map(f64::from)) + 0.5;
+        let stray = frame.color[at] == RED && strokes.iter().all(|it| it.distance(center) > reach);
+        stray.then(|| "ink far from any edge".to_owned())
+    });
+}
+
+/// The band around an id is whole to a pixel less than `width`, and ends by a pixel more.
+#[track_caller]
+fn assert_ring(case: &str, frame: &Frame, id: u32, color: [u8; 4], width: f64) {
+    assert!(count(&frame.ids, id) > 20, "{case}");
+    judge(case, &frame.color, frame, |at| {
+        let within = |radius| around(frame.size, at, radius).any(|near| frame.ids[near] == id);
+        match (frame.color[at] == color, frame.ids[at] == id) {
+            (true, true) => Some("the band covers its object".to_owned()),
+            // The tip of a sharp corner may hold no pixel's centre.
+            (true, false) if !within(width + 2.5) => Some("the band is too wide".to_owned()),
+            (false, false) if within(width - 0.5) => Some("the band has a gap".to_owned()),
+            _ => None,
+        }
+    });
+}
+
+#[test]
+fn an_outline_is_a_closed_ring_around_any_mesh() {
+    let mut renderer = renderer();
+    let kinds = [
+        ("shape", "box"),
+        ("model", "cube soup"),
+        ("shape", "quad"),
+        ("shape", "sphere"),
+        ("shape", "cylinder"),
+    ];
+    for ((key, name), width) in kinds.into_iter().zip([4.0, 2.0, 5.0, 8.0, 3.0]) {
+        let scene = seen_from(
+            EYE,
+            json!([{ key: name, "color": "#0000ff", "outline": { "color": "#ff0000", "width": width } }]),
+        );
+        for options in kit::settings(&renderer) {
+            let frame = draw(&mut renderer, &scene, &options);
+            assert_ring(&format!("{name}, {}", label(&options)), &frame, 1, RED, width);
+        }
+    }
+}
+
+#[test]
+fn an_outline_is_as_wide_as_asked_at_any_distance() {
+    let mut renderer = renderer();
+    for (width, distance) in [(1, 3.0), (3, 3.0), (3, 20.0), (12, 8.0)] {
+        let scene = seen_from(
+            [0.0, 0.0, distance],
+            json!([{ "shape": "box", "color": "#0000ff", "outline": { "color": "#ff0000", "width": width } }]),
+        );
+        let frame = draw(&mut renderer, &scene, &small());
+        let row = &frame.color[frame.index(0, 60)..][..160];
+        assert_eq!([count(&row[..80], RED), count(&row[80..], RED)], [width; 2]);
+    }
+}
+
+#[test]
+fn the_nearer_of_two_overlapping_outlines_is_whole_in_either_file_order() {
+    let mut renderer = renderer();
+    let near = json!({ "shape": "box", "scale": 0.6, "position": [0.3, 0.2, 0.8], "color": "#0000ff", "outline": { "color": "#ff0000", "width": 4 } });
+    let far = json!({ "shape": "box", "position": [-0.2, 0, -0.8], "color": "#000080", "outline": { "color": "#00ff00", "width": 4 } });
+    for (objects, id) in [(json!([near, far]), 1), (json!([far, near]), 2)] {
+        let frame = draw(&mut renderer, &seen_from(EYE, objects), &small());
+        assert_ring(&format!("near is {id}"), &frame, id, RED, 4.0);
+        assert!(count(&frame.color, GREEN) > 100);
+    }
+}
+
+#[test]
+fn an_outline_is_closed_around_an_object_that_stands_on_a_floor() {
+    let scene = seen_from(
+        EYE,
+        json!([
+            { "shape": "box", "color": "#0000ff", "outline": { "color": "#ff0000", "width": 4 } },
+            { "shape": "quad", "scale": 5, "position": [0, -0.5, 0], "color": "#808080" },
+        ]),
+    );
+    let mut renderer = renderer();
+    for options in kit::settings(&renderer) {
+        assert_ring(&label(&options), &draw(&mut renderer, &scene, &options), 1, RED, 4.0);
+    }
+}
+
+#[test]
+fn a_hidden_object_has_no_outline() {
+    let scene = seen_from(
+        [0.0, 0.0, 4.0],
+        json!([
+            { "shape": "box", "color": "#0000ff", "outline": { "color": "#ff0000" } },
+            { "shape": "box", "scale": [2, 2, 0.1], "position": [0, 0, 1], "color": "#00ff00" },
+        ]),
+    );
+    assert_eq!(count(&draw(&mut renderer(), &scene, &small()).color, RED), 0);
+}
+
+#[test]
+fn three_hundred_objects_each_have_their_outline() {
+    let tile = |at: u32| {
+        json!({ "shape": "box", "scale": 0.4, "position": [f64::from(at % 20) - 9.5, 7.0 - f64::from(at / 20), 0],
+        "color": "#0000ff", "outline": { "color": "#ff0000", "width": 1 } })
+    };
+    let mut scene = seen_from([0.0, 0.0, 5.0], (0..300).map(tile).collect());
+    scene.camera.height = Some(15.0);
+    let frame = draw(&mut renderer(), &scene, &Options { size: Size::new(200, 150), ..small() });
+    assert_eq!(count(&frame.color, BLUE), 300 * 16);
+    assert_eq!(count(&frame.color, RED), 300 * 20);
+    kit::assert_stencil_is_zero("tiles", &frame);
+}
+
+fn lined_cube(style: &str) -> Description {
+    seen_from(
+        EYE,
+        json!([{ "model": "cube soup", "color": "#0000ff", "lines": { "style": style, "color": "#ff0000", "width": 2 } }]),
+    )
+}
+
+/// Checks that the cube has solid ink along the edges with these numbers of visible faces, ink for a
+/// share in `rest` along the others, and none elsewhere.
+#[track_caller]
+fn check_drawing(style: &str, solid: &[usize], rest: std::ops::RangeInclusive<f64>) {
+    let mut renderer = renderer();
+    for options in kit::settings(&renderer) {
+        let (frame, case) = (draw(&mut renderer, &lined_cube(style), &options), label(&options));
+        let edges = cube_edges(frame.size);
+        for &(stroke, faces) in &edges {
+            let (share, wanted) = match solid.contains(&faces) {
+                true => (stroke.inked(&frame, RED, 0.0, 0.0), 1.0..=1.0),
+                false => (stroke.inked(&frame, RED, 0.0, 0.1), rest.clone()),
+            };
+            assert!(
+                wanted.contains(&share),
+                "{case}: {share} of {stroke:?}, with {faces} faces in view"
+            );
+        }
+        assert_ink_only_along(
+            &case,
+            &frame,
+            &edges.iter().map(|edge| edge.0).collect::<Vec<_>>(),
+            1.1,
+        );
+        assert_eq!(count(&frame.color, RED) + count(&frame.color, WHITE), frame.color.len());
+    }
+}
+
+// Where a line is not drawn, others still cross its path.
+const CROSSED: f64 = 0.12;
+
+#[test]
+fn a_hidden_line_drawing_has_the_visible_creases_and_no_diagonals() {
+    check_drawing("hidden", &[1, 2], 0.0..=CROSSED);
+}
+
+#[test]
+fn a_dashed_drawing_dashes_the_hidden_edges() {
+    check_drawing("dashed", &[1, 2], 0.25..=0.8);
+}
+
+#[test]
+fn a_silhouette_drawing_has_no_creases() {
+    check_drawing("silhouette", &[1], 0.0..=CROSSED);
+}
+
+#[test]
+fn a_haloed_line_has_a_gap_only_where_it_passes_behind_another() {
+    let mut renderer = renderer();
+    for options in kit::settings(&renderer) {
+        let options = Options { size: Size::new(320, 240), ..options };
+        let frame = draw(&mut renderer, &lined_cube("haloed"), &options);
+        let shares = |faces: &[usize]| -> Vec<f64> {
+            let edges = cube_edges(frame.size).into_iter().filter(|edge| faces.contains(&edge.1));
+            edges.map(|(stroke, _)| stroke.inked(&frame, RED, 0.0, 0.0)).collect()
+        };
+        let (case, behind) = (label(&options), shares(&[0]));
+        assert_eq!(shares(&[1, 2]), [1.0; 9], "{case}");
+        assert!(behind.iter().all(|&share| share > 0.7), "{case}: {behind:?}");
+        assert_eq!(behind.iter().filter(|&&share| share < 0.97).count(), 2, "{case}: {behind:?}");
+    }
+}
+
+/// A wireframe square seen this far from head-on, and its four sides.
+fn wireframe(degrees: f64, others: &[Value]) -> (Description, Vec<Stroke>) {
+    let (sin, cos) = degrees.to_radians().sin_cos();
+    let eye = [0.6 * sin, 2.0 * cos, 2.0 * sin];
+    let square = json!({ "shape": "quad", "color": "#0000ff", "lines": { "style": "wireframe", "color": "#ff0000" } });
+    let corners = [(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)]
+        .map(|(x, z)| project(eye, small().size, DVec3::new(x, 0.0, z)));
+    let strokes =
+        [(0, 1), (1, 2), (2, 3), (3, 0), (0, 2)].map(|(a, b)| Stroke([corners[a], corners[b]]));
+    (seen_from(eye, json!([&[square], others].concat())), strokes.to_vec())
+}
+
+#[test]
+fn a_wireframe_is_unbroken_at_any_angle() {
+    let mut renderer = renderer();
+    for degrees in [1.0, 30.0, 60.0, 85.0] {
+        let (scene, strokes) = wireframe(degrees, &[]);
+        for options in kit::settings(&renderer) {
+            let (frame, case) = (
+                draw(&mut renderer, &scene, &options),
+                format!("{degrees} degrees, {}", label(&options)),
+            );
+            judge(&case, &frame.color, &frame, |at| {
+                let center = DVec2::from(kit::position(frame.size, at).map(f64::from)) + 0.5;
+                let on_edge = strokes.iter().any(|stroke| stroke.distance(center) < 0.45);
+                (on_edge && frame.color[at] != RED).then(|| "a hole in a line".to_owned())
+            });
+            assert_ink_only_along(&case, &frame, &strokes, 0.55);
+            assert!(count(&frame.color, BLUE) > 50);
+        }
+    }
+}
+
+#[test]
+fn a_wireframe_stays_behind_a_thin_blocker_at_any_angle() {
+    let mut renderer = renderer();
+    let blocker = json!({ "shape": "quad", "scale": [0.6, 1, 1.4], "position": [0.4, 0.02, 0], "color": "#00ff00" });
+    for degrees in [1.0, 45.0, 85.0] {
+        let (scene, _) = wireframe(degrees, std::slice::from_ref(&blocker));
+        let ids: Vec<_> =
+            Rays::new(&scene, small().size).picture().iter().map(|sight| sight.id).collect();
+        for options in kit::settings(&renderer) {
+            let frame = draw(&mut renderer, &scene, &options);
+            judge(&format!("{degrees} degrees, {}", label(&options)), &frame.color, &frame, |at| {
+                let covered = around(frame.size, at, 1.5).all(|near| ids[near] == 2);
+                (covered && frame.color[at] != GREEN).then(|| "a line shows through".to_owned())
+            });
+            assert!(count(&frame.color, RED) > 30 && count(&frame.color, GREEN) > 30);
+        }
+    }
+}
+
+#[test]
+fn without_depth_bias_a_wireframe_breaks_up() {
+    let (mut renderer, (scene, strokes)) = (renderer(), wireframe(50.0, &[]));
+    let frame =
+        draw(&mut renderer, &scene, &Options { without: vec![Mechanism::DepthBias], ..small() });
+    let whole = draw(&mut renderer, &scene, &small());
+    let [broken, whole] = [frame, whole].map(|frame| strokes[4].inked(&frame, RED, 0.0, 0.1));
+    assert!((0.1 * whole..0.8 * whole).contains(&broken), "{broken} against {whole}");
+}
+
+#[test]
+fn lines_and_outlines_change_colour_only() {
+    let mut renderer = renderer();
+    for style in ["wireframe", "hidden", "dashed", "haloed", "silhouette"] {
+        let mut scene = lined_cube(style);
+        scene.objects[0].outline = Some(Default::default());
+        let lined = draw(&mut renderer, &scene, &small());
+        (scene.objects[0].lines, scene.objects[0].outline) = (None, None);
+        let plain = draw(&mut renderer, &scene, &small());
+        assert!(lined.ids == plain.ids && lined.color != plain.color, "{style}");
+        assert!(
+            lined.depth.iter().zip(&plain.depth).all(|(a, b)| (a - b).abs() <= 1e-5 * b),
+            "{style}"
+        );
+    }
+}

@@ -1,0 +1,22 @@
+//! The headless renderer against two references: a software z-buffer that runs the same plan, and
+//! rays that know nothing of plans.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod kit;
+mod models;
+mod random;
+mod rays;
+mod zbuffer;
+
+mod agreement;
+mod cameras;
+mod combinations;
+mod devices;
+mod edges;
+mod inspection;
+mod mirrors;
+mod precision;
+mod shadows;
+mod surfaces;

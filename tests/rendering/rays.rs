@@ -1,0 +1,354 @@
+//! A ray caster that reads a scene's description and applies the documented meaning of each key.
+//! It knows no plan, no depth buffer and no stencil. Colours are unlit, and it draws no lines.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DMat3, DVec2, DVec3, Vec2, Vec3, Vec4};
+use zstencil::model::{Alpha, Material, Model, Texture};
+use zstencil::plan::{Blend, DepthFormat, DepthMode};
+use zstencil::scene::{Description, Light, Mask, Object};
+use zstencil::{Frame, Options, Renderer, Size};
+
+use crate::kit::{self, alike, decode, encode, judge, position};
+
+/// A point of it is `origin + t * direction`. From a camera, `t` is distance along the view axis.
+#[derive(Clone, Copy)]
+struct Ray {
+    origin: DVec3,
+    direction: DVec3,
+}
+
+struct Triangle {
+    corners: [DVec3; 3],
+    uvs: [Vec2; 3],
+    material: Material,
+}
+
+struct Body {
+    object: Object,
+    triangles: Vec<Triangle>,
+    center: DVec3,
+    radius: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Hit {
+    t: f64,
+    body: usize,
+    /// On the side that the ray comes from.
+    normal: DVec3,
+    front: bool,
+    color: Vec4,
+}
+
+/// What a ray finds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Sight {
+    pub light: Vec3,
+    pub depth: f64,
+    pub id: u32,
+    /// The sum of the normals along its way, which tells one face from the next.
+    faces: DVec3,
+}
+
+/// A scene with its eye moved to the origin.
+pub struct Rays {
+    scene: Description,
+    bodies: Vec<Body>,
+    size: Size,
+    /// Far smaller than anything in the scene, and far larger than rounding.
+    tiny: f64,
+}
+
+/// Magnifies a repeating texture.
+fn sample(texture: &Texture, uv: Vec2) -> Vec4 {
+    let size = Vec2::new(texture.image.width() as f32, texture.image.height() as f32);
+    let at = uv * size - 0.5;
+    let texel = |x, y| {
+        let at = (at.floor() + Vec2::new(x, y)).rem_euclid(size);
+        decode(texture.image.get_pixel(at.x as u32, at.y as u32).0)
+    };
+    let share = at - at.floor();
+    let row = |y| texel(0.0, y).lerp(texel(1.0, y), share.x);
+    row(0.0).lerp(row(1.0), share.y)
+}
+
+impl Body {
+    fn new(object: &Object, eye: DVec3) -> Self {
+        let [x, y, z] = object.rotation.to_array().map(f64::to_radians);
+        let turn =
+            DMat3::from_rotation_z(z) * DMat3::from_rotation_y(y) * DMat3::from_rotation_x(x);
+        let linear = turn * DMat3::from_diagonal(object.scale.factors());
+        let place = DAffine3::from_mat3_translation(linear, object.position - eye);
+        let shape = || Arc::new(Model::from(object.shape.unwrap().mesh()));
+        let model = object.geometry.clone().unwrap_or_else(shape);
+        let texture = object.texture.as_ref().map(|file| Arc::new(Texture::read(file).unwrap()));
+
+        let mut triangles = Vec::new();
+        for node in &model.nodes {
+            let (mesh, place) = (&model.meshes[node.mesh], place * node.model_from_mesh);
+            for primitive in &mesh.primitives {
+                let material = object.color.map_or(primitive.material.clone(), |color| Material {
+                    color: decode(color.0),
+                    texture: texture.clone(),
+                    alpha: Alpha::Blend,
+                    ..primitive.material.clone()
+                });
+                for &[a, b, c] in &primitive.triangles {
+                    let mirrored = place.matrix3.determinant() < 0.0;
+                    let order = if mirrored { [a, c, b] } else { [a, b, c] }.map(|at| at as usize);
+                    triangles.push(Triangle {
+                        corners: order.map(|at| place.transform_point3(mesh.positions[at].into())),
+                        uvs: order.map(|at| mesh.uvs.get(at).copied().unwrap_or_default()),
+                        material: material.clone(),
+                    });
+                }
+            }
+        }
+        let corners = || triangles.iter().flat_map(|triangle| triangle.corners);
+        let center = corners().sum::<DVec3>() / corners().count() as f64;
+        let radius = corners().map(|corner| corner.distance(center)).fold(0.0, f64::max);
+        let mut object = object.clone();
+        object.section.iter_mut().for_each(|section| section.point -= eye);
+        Self { object, triangles, center, radius }
+    }
+
+    fn hits(&self, body: usize, Ray { origin, direction }: Ray) -> Vec<Hit> {
+        let mut hits = Vec::new();
+        if (self.center - origin).reject_from(direction).length() > self.radius {
+            return hits;
+        }
+        let facing = |normal: DVec3| normal.normalize() * -normal.dot(direction).signum();
+        for Triangle { corners, uvs, material } in &self.triangles {
+            let [a, b, c] = [corners[0] - origin, corners[1] - origin, corners[2] - origin];
+            let weights = DVec3::new(
+                direction.dot(b.cross(c)),
+                direction.dot(c.cross(a)),
+                direction.dot(a.cross(b)),
+            );
+            let front = weights.max_element() <= 0.0;
+            if !(front || (weights.min_element() >= 0.0 && material.double_sided)) {
+                continue;
+            }
+            let (normal, share) =
+                ((b - a).cross(c - a), (weights / weights.element_sum()).as_vec3());
+            let uv = uvs[0] * share.x + uvs[1] * share.y + uvs[2] * share.z;
+            let texel = material.texture.as_ref().map_or(Vec4::ONE, |texture| sample(texture, uv));
+            let color = match (material.color * texel, material.alpha) {
+                (color, Alpha::Mask(cutoff)) if color.w < cutoff => continue,
+                (color, Alpha::Blend) if material.color.w < 1.0 => color,
+                (color, _) => color.with_w(1.0),
+            };
+            let t = normal.dot(a) / normal.dot(direction);
+            hits.push(Hit { t, body, normal: facing(normal), front, color });
+        }
+        // A ray through an edge meets both of its triangles.
+        hits.sort_by(|a, b| a.t.total_cmp(&b.t));
+        hits.dedup_by(|a, b| a.front == b.front && (a.t - b.t).abs() < 1e-12 * a.t.abs());
+
+        if let Some(section) = self.object.section {
+            let t = section.normal.dot(section.point - origin) / section.normal.dot(direction);
+            let beyond = |front| hits.iter().filter(|hit| hit.t > t && hit.front == front).count();
+            let in_solid = beyond(false) != beyond(true);
+            hits.retain(|hit| section.normal.dot(origin + direction * hit.t - section.point) < 0.0);
+            let (color, normal) = (decode(section.cap.unwrap().0), facing(section.normal));
+            hits.extend(in_solid.then_some(Hit { t, body, normal, front: true, color }));
+        }
+        hits.retain(|hit| hit.t > 0.0);
+        hits
+    }
+}
+
+impl Rays {
+    pub fn new(scene: &Description, size: Size) -> Self {
+        let eye = scene.camera.eye.unwrap();
+        Self {
+            bodies: scene.objects.iter().map(|object| Body::new(object, eye)).collect(),
+            tiny: 1e-7 * eye.distance(scene.camera.target.unwrap()),
+            scene: scene.clone(),
+            size,
+        }
+    }
+
+    /// `point` is in pixels, from the top left corner of the image.
+    pub fn look(&self, point: DVec2) -> Sight {
+        self.look_sparing(point, 0)
+    }
+
+    /// Each bit of `spared` lifts the volume shadow of one light from one surface along the way.
+    fn look_sparing(&self, point: DVec2, spared: u32) -> Sight {
+        let (camera, extent) = (self.scene.camera, self.size.extent());
+        let forward = (camera.target.unwrap() - camera.eye.unwrap()).normalize();
+        let right = forward.cross(camera.up.unwrap_or(DVec3::Y)).normalize();
+        let sideways = |by: DVec2| right * by.x + forward.cross(right) * by.y;
+        let from_middle = (point - extent / 2.0) / extent.y;
+        let through = |by| Ray { origin: DVec3::ZERO, direction: forward + sideways(by) };
+        let ray = match (camera.height, camera.intrinsics) {
+            (Some(height), _) => Ray { origin: sideways(from_middle * height), direction: forward },
+            (_, Some(k)) => {
+                through((point - 0.5 - DVec2::new(k.cx, k.cy)) / DVec2::new(k.fx, k.fy))
+            }
+            _ => through(from_middle * 2.0 * (camera.fov.unwrap_or(45.0) / 2.0).to_radians().tan()),
+        };
+        self.trace(ray, self.scene.mirror_bounces, spared)
+    }
+
+    /// Where the ray meets the bodies that are drawn and are `wanted`.
+    fn hits(&self, ray: Ray, wanted: impl Fn(&Object) -> bool) -> impl Iterator<Item = Hit> {
+        (self.bodies.iter().enumerate())
+            .filter(move |(_, body)| body.object.visible && wanted(&body.object))
+            .flat_map(move |(index, body)| body.hits(index, ray))
+    }
+
+    fn unmasked(&self, object: &Object, ray: Ray) -> bool {
+        let Some(mask @ (Mask::Inside(key) | Mask::Outside(key))) = &object.mask else {
+            return true;
+        };
+        let key = self.bodies.iter().find(|body| body.object.name.as_ref() == Some(key)).unwrap();
+        key.hits(0, ray).is_empty() == matches!(mask, Mask::Outside(_))
+    }
+
+    fn trace(&self, ray: Ray, bounces: u32, spared: u32) -> Sight {
+        let mut hits: Vec<_> =
+            self.hits(ray, |object| object.decal.is_none() && self.unmasked(object, ray)).collect();
+        hits.sort_by(|a, b| a.t.total_cmp(&b.t));
+        let veils = hits.iter().take_while(|hit| hit.color.w < 1.0).count();
+        let mut sight = match hits.get(veils) {
+            Some(hit) => self.shade(ray, hit, bounces, spared),
+            None => Sight { light: decode(self.scene.background.0).truncate(), ..Sight::default() },
+        };
+        for veil in hits[..veils].iter().rev() {
+            sight.light = sight.light.lerp(veil.color.truncate(), veil.color.w);
+        }
+        sight
+    }
+
+    /// Own colour, mirror, decals, shadows.
+    fn shade(&self, ray: Ray, hit: &Hit, bounces: u32, spared: u32) -> Sight {
+        let object = &self.bodies[hit.body].object;
+        let point = ray.origin + ray.direction * hit.t + hit.normal * self.tiny;
+        let own = if object.depth_only { decode(self.scene.background.0) } else { hit.color };
+        let (mut light, mut faces) = (own.truncate(), hit.normal);
+        if let Some(share) = object.mirror.filter(|_| hit.front && bounces > 0) {
+            let onward = Ray { origin: point, direction: ray.direction.reflect(hit.normal) };
+            let image = self.trace(onward, bounces - 1, spared >> self.scene.lights.len());
+            (light, faces) = (light.lerp(image.light, share), faces + image.faces);
+        }
+
+        let on_it = |other: &Object| {
+            other.decal.as_ref().is_some_and(|decal| Some(&decal.on) == object.name.as_ref())
+                && self.unmasked(other, ray)
+        };
+        let mut decals: Vec<_> = (self.hits(ray, on_it))
+            .filter(|decal| decal.front && (decal.t - hit.t).abs() < 10.0 * self.tiny)
+            .map(|hit| (self.bodies[hit.body].object.decal.as_ref().unwrap(), hit.color))
+            .collect();
+        decals.sort_by_key(|(decal, _)| decal.layer);
+        for (decal, color) in decals {
+            let covered = match decal.blend {
+                Blend::Over => color.truncate(),
+                Blend::Multiply => light * color.truncate(),
+                Blend::Add => light + color.truncate(),
+            };
+            light = light.lerp(covered, color.w).min(Vec3::ONE);
+        }
+
+        for (bit, lamp) in self.scene.lights.iter().enumerate() {
+            let volume = lamp.volume_shadow.filter(|_| spared >> bit & 1 == 0);
+            if let Some(strength) = object.receives_shadow.or(volume) {
+                light *= if self.in_shadow(point, lamp) { 1.0 - strength } else { 1.0 };
+            }
+        }
+        Sight { light, depth: hit.t, id: hit.body as u32 + 1, faces }
+    }
+
+    fn in_shadow(&self, origin: DVec3, light: &Light) -> bool {
+        let (direction, reach) = match light.position {
+            Some(lamp) => (lamp - self.scene.camera.eye.unwrap() - origin, 1.0),
+            None => (-light.direction.unwrap(), f64::INFINITY),
+        };
+        let casts = |object: &Object| {
+            object.casts_shadow
+                && object.decal.is_none()
+                && object.color.is_none_or(|it| it.is_opaque())
+        };
+        self.hits(Ray { origin, direction }, casts).any(|hit| hit.t < reach && hit.color.w == 1.0)
+    }
+
+    pub fn center(&self, at: usize) -> DVec2 {
+        DVec2::from(position(self.size, at).map(f64::from)) + 0.5
+    }
+
+    pub fn picture(&self) -> Vec<Sight> {
+        (0..self.size.pixels()).map(|at| self.look(self.center(at))).collect()
+    }
+
+    /// What rays find on a circle about a pixel's centre.
+    fn ring(&self, at: usize, radius: f64) -> impl Iterator<Item = Sight> {
+        let way = |step: u32| DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 16.0);
+        (0..16).map(move |step| self.look(self.center(at) + way(step) * radius))
+    }
+
+    /// A pixel may show what a ray finds a tenth of a pixel away. Within a quarter of a pixel of an
+    /// edge, the bias that keeps a shadow volume off its own caster may also let light in.
+    fn allows_color(&self, at: usize, center: Sight, color: [u8; 4]) -> bool {
+        let shows = |sight: Sight| alike(encode(sight.light), color);
+        let on_edge = || self.ring(at, 0.25).any(|near| near.faces.distance(center.faces) > 1e-3);
+        [center].into_iter().chain(self.ring(at, 0.02)).chain(self.ring(at, 0.1)).any(shows)
+            || (on_edge() && (0..256).any(|bits| shows(self.look_sparing(self.center(at), bits))))
+    }
+
+    /// Snapping moves a surface by far less than a fiftieth of a pixel.
+    fn allows_surface(&self, at: usize, center: Sight, id: u32, depth: f64, rounding: f64) -> bool {
+        if center.id == id && (center.depth - depth).abs() <= rounding * depth {
+            return true;
+        }
+        let nearby = self.ring(at, 0.02).chain([center]).filter(|sight| sight.id == id);
+        let depths: Vec<_> = nearby.map(|sight| sight.depth).collect();
+        depths
+            .iter()
+            .any(|a| depths.iter().any(|b| (a - depth).abs() <= (a - b).abs() + rounding * depth))
+    }
+
+    /// `rounding` is the share of its value by which a depth may be off.
+    #[track_caller]
+    pub fn assert_matches(&self, case: &str, picture: &[Sight], frame: &Frame, rounding: f64) {
+        let expected: Vec<_> = picture.iter().map(|sight| encode(sight.light)).collect();
+        judge(case, &expected, frame, |at| {
+            let found @ (color, depth, id) = (frame.color[at], frame.depth[at], frame.ids[at]);
+            let wanted = (expected[at], picture[at].depth, picture[at].id);
+            let right = (color == expected[at] || self.allows_color(at, picture[at], color))
+                && self.allows_surface(at, picture[at], id, depth.into(), rounding);
+            (!right).then(|| format!("{found:?}, not {wanted:?}"))
+        });
+    }
+}
+
+/// Holds colour, depth and ids to the rays in every format and mode, and returns the first frame.
+#[track_caller]
+pub fn check(renderer: &mut Renderer, case: &str, description: &Description) -> Frame {
+    let settings = kit::settings(renderer);
+    check_in(renderer, case, description, &settings)
+}
+
+#[track_caller]
+pub fn check_in(
+    renderer: &mut Renderer,
+    case: &str,
+    description: &Description,
+    settings: &[Options],
+) -> Frame {
+    let (scene, rays) = (kit::build(description), Rays::new(description, settings[0].size));
+    let (picture, mut first) = (rays.picture(), None);
+    assert!(picture.iter().any(|sight| sight.light != picture[0].light || sight.id != 0));
+    for options in settings {
+        let case = format!("{case}, {}", kit::label(options));
+        let frame = renderer.render(&scene, options).unwrap();
+        let finest = options.depth_mode.unwrap_or_default() == DepthMode::Reversed
+            && options.depth_format.unwrap_or(renderer.adapter().formats[0]) == DepthFormat::D32s8;
+        rays.assert_matches(&case, &picture, &frame, if finest { 1e-5 } else { 1e-3 });
+        kit::assert_stencil_is_zero(&case, &frame);
+        first.get_or_insert(frame);
+    }
+    first.unwrap()
+}

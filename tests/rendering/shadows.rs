@@ -1,0 +1,146 @@
+//! Planar shadows and shadow volumes, against rays cast towards the light.
+
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+use zstencil::scene::Description;
+
+use crate::kit::{WHITE, count, describe, draw};
+use crate::rays;
+use crate::support::{renderer, small};
+
+/// The same white floor and casters, with planar shadows and with volumes.
+fn both_ways(lights: &[Value], casters: &[Value]) -> [(&'static str, Description); 2] {
+    let floor = json!({ "shape": "quad", "scale": 6, "color": "#ffffff" });
+    let mut planar = describe(json!({ "camera": { "eye": [2, 4, 6], "target": [0, 0.3, 0] },
+        "light": lights, "object": ([&[floor], casters].concat()) }));
+    let mut volumes = planar.clone();
+    planar.objects[0].receives_shadow = Some(0.5);
+    volumes.lights.iter_mut().for_each(|light| light.volume_shadow = Some(0.5));
+    [("planar", planar), ("volumes", volumes)]
+}
+
+fn cube(position: [f64; 3]) -> Value {
+    json!({ "shape": "box", "position": position, "rotation": [10, 25, 5], "color": "#c04020" })
+}
+
+fn sun() -> Value {
+    json!({ "direction": [-0.5, -1, 0.4] })
+}
+
+/// Checks both kinds of shadow, and that the floor has this many colours.
+#[track_caller]
+fn check(lights: &[Value], casters: &[Value], shades: usize) {
+    let mut renderer = renderer();
+    for (kind, scene) in both_ways(lights, casters) {
+        let frame = rays::check(&mut renderer, kind, &scene);
+        let floor = frame.ids.iter().zip(&frame.color).filter(|(id, _)| **id == 1);
+        assert_eq!(floor.map(|(_, color)| color).collect::<HashSet<_>>().len(), shades, "{kind}");
+    }
+}
+
+#[test]
+fn overlapping_shadows_darken_the_floor_once() {
+    check(&[sun()], &[cube([0.0, 1.0, 0.0]), cube([0.8, 2.2, -0.3])], 2);
+}
+
+#[test]
+fn each_light_darkens_the_floor_again() {
+    check(&[sun(), json!({ "position": [0.5, 4, -1] })], &[cube([0.0, 1.2, 0.0])], 3);
+}
+
+#[test]
+fn a_shadow_stops_at_the_edge_of_the_table() {
+    check(&[sun()], &[cube([-2.3, 1.0, 2.3])], 2);
+}
+
+#[test]
+fn a_caster_off_screen_still_casts() {
+    check(&[sun()], &[cube([10.0, 20.0, -8.0])], 2);
+}
+
+#[test]
+fn nothing_under_the_floor_or_past_the_lamp_casts() {
+    let lamp = json!({ "position": [0, 2, 0] });
+    check(&[lamp], &[cube([0.3, -1.5, 0.0]), cube([0.2, 3.5, 0.0])], 1);
+}
+
+#[test]
+fn only_the_part_above_the_floor_casts() {
+    check(&[sun()], &[cube([0.0, 0.1, 0.0])], 2);
+}
+
+#[test]
+fn translucent_invisible_and_excused_objects_cast_nothing() {
+    let mut casters = [-2.0, 0.0, 2.0].map(|x| cube([x, 1.0, 0.0]));
+    casters[0]["color"] = json!("#ffffff80");
+    casters[1]["visible"] = json!(false);
+    casters[2]["casts_shadow"] = json!(false);
+    check(&[sun()], &casters, 1);
+}
+
+#[test]
+fn open_meshes_and_bores_cast_their_own_shapes() {
+    let casters = [
+        json!({ "model": "tube", "position": [1.5, 1, 0], "scale": [2, 0.3, 2], "color": "#2040c0" }),
+        json!({ "shape": "quad", "position": [-1, 1, -1], "rotation": [170, 20, 0], "color": "#20c040" }),
+        json!({ "model": "cube less a face", "position": [-1, 1, 1], "rotation": [0, -30, 40], "color": "#c04020" }),
+    ];
+    check(&[sun()], &casters, 2);
+}
+
+#[test]
+fn a_lamp_beside_a_pole_casts_as_rays_do_at_any_height() {
+    let pole = json!({ "shape": "box", "scale": [0.4, 3, 0.4], "position": [0, 1, 0], "color": "#c04020" });
+    let mut renderer = renderer();
+    for height in [4.0, 1.2, 0.01, -0.3, -2.0] {
+        let lamp = json!({ "position": [1, height, -0.6] });
+        for (kind, scene) in both_ways(&[lamp], std::slice::from_ref(&pole)) {
+            let frame = rays::check(&mut renderer, &format!("{kind}, lamp at {height}"), &scene);
+            assert!(count(&frame.color, WHITE) < count(&frame.ids, 1));
+        }
+    }
+}
+
+#[test]
+fn a_lamp_on_the_floor_casts_as_one_just_above_it() {
+    let (mut renderer, pole) = (renderer(), cube([0.0, 0.2, 0.0]));
+    let [on, above] = [0.0, 1e-3].map(|height| {
+        let [(_, scene), _] =
+            both_ways(&[json!({ "position": [1.5, height, -0.6] })], std::slice::from_ref(&pole));
+        draw(&mut renderer, &scene, &small())
+    });
+    crate::kit::assert_same_picture("on the floor", &above, &on);
+}
+
+#[test]
+fn shadow_volumes_hold_with_the_camera_in_shadow() {
+    let roof = json!({ "shape": "box", "scale": [0.8, 0.2, 0.8], "position": [3, 6.5, 7.5], "color": "#808080" });
+    let lamp = json!({ "position": [4, 9, 9] });
+    check(&[lamp], &[roof, cube([0.0, 1.0, 0.0])], 2);
+}
+
+#[test]
+fn a_depth_only_receiver_catches_shadows_on_the_background() {
+    let [(_, mut scene), _] = both_ways(&[sun()], &[cube([0.0, 1.0, 0.0]), cube([1.0, -1.0, 0.0])]);
+    scene.background = "#ffffff".parse().unwrap();
+    scene.objects[0].depth_only = true;
+    let frame = rays::check(&mut renderer(), "catcher", &scene);
+    assert!(count(&frame.color, WHITE) + count(&frame.ids, 2) + 100 < frame.color.len());
+}
+
+#[test]
+fn three_hundred_tables_each_keep_their_own_shadow() {
+    let objects = (0..300).flat_map(|at| {
+        let (x, z) = (f64::from(at % 20) - 9.5, f64::from(at / 20) - 7.0);
+        let y = f64::from(at % 7) / 50.0;
+        [
+            json!({ "shape": "quad", "scale": 0.8, "position": [x, y, z], "color": "#ffffff", "receives_shadow": 0.5 }),
+            json!({ "shape": "box", "scale": 0.3, "position": [x, y + 0.5, z], "color": "#c04020" }),
+        ]
+    });
+    let scene = describe(json!({ "camera": { "eye": [0.1, 20, 3], "target": [0, 0, 0] },
+        "light": [sun()], "object": objects.collect::<Vec<_>>() }));
+    let frame = rays::check_in(&mut renderer(), "tables", &scene, &[small()]);
+    assert!((0..300).all(|table| frame.ids.contains(&(2 * table + 1))));
+}
