@@ -1,9 +1,10 @@
 #version 450
 
 #include "interface.glsl"
+#include "color.glsl"
 
 layout(location = 0) out vec4 result;
 
 void main() {
-    result = PREMULTIPLY ? vec4(pass.paint.rgb, 1.0) * pass.paint.a : pass.paint;
+    result = finished(pass.paint);
 }

@@ -53,3 +53,4 @@ layout(constant_id = 9) const bool LAMPS = false;
 layout(constant_id = 10) const bool TWO_SIDED = false;
 layout(constant_id = 11) const bool OWN_DEPTH = false;
 layout(constant_id = 12) const int SAMPLES = 1;
+layout(constant_id = 13) const bool ENCODE = false;

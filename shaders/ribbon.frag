@@ -4,6 +4,7 @@
 // fate of the nearest point on the centre line, where the bias need only cover rounding.
 
 #include "interface.glsl"
+#include "color.glsl"
 #include "depth.glsl"
 
 layout(location = 0) flat in vec4 start;
@@ -75,6 +76,6 @@ void main() {
         gl_FragDepth = visible ? 1.0 - pass.far_depth : pass.far_depth;
     }
 #ifndef NO_COLOR
-    result = PREMULTIPLY ? vec4(pass.paint.rgb, 1.0) * pass.paint.a : pass.paint;
+    result = finished(pass.paint);
 #endif
 }

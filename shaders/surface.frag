@@ -2,6 +2,7 @@
 // Colours a mesh. Writing gl_FragDepth costs the early depth test, so only variants do it.
 
 #include "interface.glsl"
+#include "color.glsl"
 #include "depth.glsl"
 #include "lighting.glsl"
 #define VARYING in
@@ -68,7 +69,6 @@ void main() {
 #endif
 
 #ifndef NO_COLOR
-    result = ID_COLOR ? id : OWN_COLOR ? shade(color) : pass.paint;
-    if (PREMULTIPLY) result = vec4(result.rgb, 1.0) * (result.a * pass.opacity);
+    result = ID_COLOR ? id : finished(OWN_COLOR ? shade(color) : pass.paint);
 #endif
 }

@@ -186,8 +186,12 @@ fn masked(
 
 /// It has no need of the body's mask: where that hides the body, it is not visible.
 fn mark_visible(view: &View, (body, instances): Seen) -> Vec<Pass> {
-    let shell = opaque::opaque(view, view.front_to_back(instances, Opacity::Opaque));
-    opaque::mark_visible(view, &[vec![shell], caps(view, body, Opacity::Opaque)].concat())
+    let surfaces = [vec![shell(view, instances)], caps(view, body, Opacity::Opaque)].concat();
+    opaque::mark_visible(view, &surfaces)
+}
+
+fn shell(view: &View, instances: &[&Instance]) -> Pass {
+    opaque::opaque(view, view.front_to_back(instances, Opacity::Opaque))
 }
 
 fn decals(view: &View, (base, instances): Seen) -> Vec<Pass> {
@@ -292,7 +296,10 @@ fn edges(view: &View, bodies: &[Seen]) -> Vec<Pass> {
         if body.object.lines.is_some() {
             let view = around(seen, lines::reach(&style), "lines");
             passes.extend(masked(&view, body.mask, |view| {
-                lines::edges(view, instances, &style, || mark_visible(view, seen))
+                lines::edges(view, instances, &style, || {
+                    // Caps are left out, for a section view shows no hidden lines on its cut.
+                    opaque::mark_visible(view, &[shell(view, instances)])
+                })
             }));
         }
     }

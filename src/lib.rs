@@ -37,7 +37,7 @@ mod view;
 pub use frame::Frame;
 pub use geometry::Size;
 pub use glam;
-pub use gpu::{Adapter, DeviceOptions, Feature, Validation};
+pub use gpu::{Adapter, DeviceOptions, Feature, Validation, keep_freed_memory};
 pub use options::{Mechanism, Options, Outputs};
 pub use renderer::Renderer;
 pub use scene::{Camera, Scene};

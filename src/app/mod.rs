@@ -32,6 +32,7 @@ impl std::error::Error for Usage {}
 /// Exits with 0 when done, 1 for bad input or a device failure, 2 for bad usage, and 3 for a
 /// message of the validation layer.
 pub fn main() -> ExitCode {
+    crate::keep_freed_memory();
     let cli = Cli::parse();
     let validation = cli.device.validate.then(Validation::default);
     let device = DeviceOptions {

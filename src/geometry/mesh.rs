@@ -101,7 +101,7 @@ impl Mesh {
             }
             let vertices = first_vertex..self.positions.len();
             let triangles = first_triangle..self.triangles.len();
-            self.clusters.push(Cluster::new(triangles, vertices, &self.positions));
+            self.clusters.push(Cluster::new(self, triangles, vertices));
         }
     }
 

@@ -16,7 +16,12 @@ pub struct Solids {
 
 impl Solids {
     pub(super) fn find(mesh: &Mesh) -> Self {
-        let welded = meshopt::generate_position_remap(&adapter(&mesh.positions));
+        // CAD exporters write 1e-16 for 0 on one side of a seam, so positions are first snapped to
+        // a grid about as fine as `f32` can resolve across the mesh.
+        let extent = mesh.bounds().size().max_element().max(1e-30);
+        let cells = (23.0 - extent.log2().ceil()).exp2() as f32;
+        let snapped: Vec<_> = mesh.positions.iter().map(|position| (position * cells).round()).collect();
+        let welded = meshopt::generate_position_remap(&adapter(&snapped));
         let corners = |triangle: &[u32; 3]| triangle.map(|vertex| welded[vertex as usize]);
 
         let mut piece = welded.clone();

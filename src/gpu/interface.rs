@@ -90,6 +90,7 @@ pub struct Constants {
     pub two_sided: vk::Bool32,
     pub own_depth: vk::Bool32,
     pub samples: u32,
+    pub encode: vk::Bool32,
 }
 
 /// The vertex buffer bindings. Each attribute of a mesh has its own, so a pass that needs only

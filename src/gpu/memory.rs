@@ -104,6 +104,8 @@ impl Buffer {
 pub struct Image {
     // A view is destroyed before its image, and an image before its memory.
     pub view: Owned<vk::ImageView>,
+    /// Of an sRGB attachment on a CPU device: the same bytes, with no conversion.
+    pub unorm_view: Option<Owned<vk::ImageView>>,
     pub raw: Owned<vk::Image>,
     /// All that the format has. Barriers must name depth and stencil together.
     pub aspects: vk::ImageAspectFlags,
@@ -135,7 +137,11 @@ impl Image {
         } else {
             aspects
         };
+        let two_views = device.adapter.is_cpu()
+            && spec.format == vk::Format::R8G8B8A8_SRGB
+            && spec.usage.contains(vk::ImageUsageFlags::COLOR_ATTACHMENT);
         let info = vk::ImageCreateInfo::default()
+            .flags(if two_views { vk::ImageCreateFlags::MUTABLE_FORMAT } else { Default::default() })
             .image_type(vk::ImageType::TYPE_2D)
             .format(spec.format)
             .extent(extent(spec.size).into())
@@ -153,13 +159,16 @@ impl Image {
                 memory.allocation.memory(),
                 memory.allocation.offset(),
             )?;
-            let view = vk::ImageViewCreateInfo::default()
-                .image(*raw)
-                .view_type(vk::ImageViewType::TYPE_2D)
-                .format(spec.format)
-                .subresource_range(levels(viewed, 0..spec.levels));
-            let view = device.own(name, device.raw.create_image_view(&view, None))?;
-            Ok(Self { view, raw, aspects, _memory: memory })
+            let view = |format| {
+                let info = vk::ImageViewCreateInfo::default()
+                    .image(*raw)
+                    .view_type(vk::ImageViewType::TYPE_2D)
+                    .format(format)
+                    .subresource_range(levels(viewed, 0..spec.levels));
+                device.own(name, device.raw.create_image_view(&info, None))
+            };
+            let unorm_view = two_views.then(|| view(vk::Format::R8G8B8A8_UNORM)).transpose()?;
+            Ok(Self { view: view(spec.format)?, unorm_view, raw, aspects, _memory: memory })
         }
     }
 }

@@ -9,6 +9,7 @@ mod adapter;
 mod commands;
 mod descriptors;
 mod device;
+mod host;
 mod instance;
 mod interface;
 mod memory;
@@ -30,6 +31,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 pub use adapter::{Adapter, Feature};
+pub use host::keep_freed_memory;
 pub use instance::Validation;
 pub use readback::{Pixel, Readback};
 
@@ -106,6 +108,11 @@ impl Gpu {
         Self::new(Device::new(instance, adapter, &[])?)
     }
 
+    /// Opens the same physical device once more, with a queue of its own.
+    pub fn sibling(&self) -> Result<Self> {
+        Self::new(Device::new(self.device.instance.clone(), self.adapter().clone(), &[])?)
+    }
+
     fn new(device: Arc<Device>) -> Result<Self> {
         Ok(Self {
             idle: Vec::new(),
@@ -155,9 +162,10 @@ impl Gpu {
             frame_set: slot.frame_set.raw,
             queries: *slot.queries,
             bound: None,
+            encoded: false,
         };
         recorder.record(&mut copier)?;
-        copier.finish();
+        copier.finish(plan.read_area);
         slot.commands.submit(Default::default())?;
         Ok(InFlight { slot, layout, plan })
     }

@@ -41,7 +41,7 @@ pub struct PipelineKey {
 }
 
 impl PipelineKey {
-    pub fn new(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>) -> Self {
+    pub fn new(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, encoded: bool) -> Self {
         let color_mask =
             if plan.color.is_some() { pass.color.write_mask } else { Default::default() };
         let blend = pass.color.blend.filter(|_| !color_mask.is_empty());
@@ -72,6 +72,7 @@ impl PipelineKey {
             two_sided: (lit && !cull_mode.contains(vk::CullModeFlags::BACK)).into(),
             own_depth: own_depth.into(),
             samples: plan.samples,
+            encode: encoded.into(),
         };
         let lines = draw.is_some_and(|draw| matches!(draw.elements, Elements::Lines(_)));
         let fixed = |stencil| Stencil { reference: 0, compare_mask: 0, write_mask: 0, ..stencil };

@@ -27,7 +27,7 @@ impl Layout {
             [(plan.keep.color && read_color, 4), (plan.keep.depth, 4), (plan.keep.stencil, 1)].map(
                 |(read, bytes)| {
                     let start = size.next_multiple_of(64);
-                    size = start + if read { bytes * plan.size.pixels() } else { 0 };
+                    size = start + if read { bytes * plan.read_area.size().pixels() } else { 0 };
                     read.then_some(start)
                 },
             );
@@ -58,7 +58,7 @@ pub struct Readback<'a> {
 impl Readback<'_> {
     fn image(&self, index: usize, bytes: usize) -> &[u8] {
         self.layout.images[index]
-            .map_or(&[], |start| &self.bytes[start..][..bytes * self.plan.size.pixels()])
+            .map_or(&[], |start| &self.bytes[start..][..bytes * self.plan.read_area.size().pixels()])
     }
 
     pub fn color(&self) -> &[[u8; 4]] {

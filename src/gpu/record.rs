@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use ash::vk;
+use glam::Vec4;
 
 use super::Feature;
 use super::commands::Commands;
@@ -17,6 +18,7 @@ use super::textures::Textures;
 use super::transfer::Copier;
 use crate::geometry::Rect;
 use crate::plan::{Draws, Elements, MeshDraw, Pass, Plan, Ribbons, Segment, Volume};
+use crate::scene::Rgba;
 
 /// One command buffer that is recording, and all that its commands refer to. Every `unsafe` block
 /// here relies on that: these stay alive until the slot's fence has signalled.
@@ -35,6 +37,8 @@ pub struct Recorder<'a> {
     pub queries: vk::QueryPool,
     /// The pipeline that is bound.
     pub bound: Option<PipelineKey>,
+    /// Whether the current render pass takes colours that are already sRGB.
+    pub encoded: bool,
 }
 
 impl Recorder<'_> {
@@ -42,18 +46,15 @@ impl Recorder<'_> {
         let (plan, device, commands) = (self.plan, self.commands.device(), self.commands.raw);
         let depth_stencil =
             vk::ClearDepthStencilValue { depth: plan.mapping.far_depth(), stencil: 0 };
-        let color = vk::ClearColorValue { float32: plan.background.to_array() };
-        let clear_values = [vk::ClearValue { depth_stencil }, vk::ClearValue { color }];
         self.bind_set(TEXTURE_SET, self.textures.set(None), &[]);
 
         let mut next_query = 0;
         for (number, run) in plan.render_passes().into_iter().enumerate() {
-            if number > 0 {
-                plan.passes[run.passes.start]
-                    .before
-                    .iter()
-                    .for_each(|transfer| copier.transfer(transfer));
+            if let Some(first) = plan.passes.get(run.passes.start).filter(|_| number > 0) {
+                first.before.iter().for_each(|transfer| copier.transfer(transfer));
             }
+            self.encoded = run.ops.encoded;
+            let clear_values = [vk::ClearValue { depth_stencil }, self.clear_color(plan.background)];
             let (framebuffer, render_pass) = self.target.render_pass(run.ops);
             let begin = vk::RenderPassBeginInfo::default()
                 .render_pass(render_pass)
@@ -115,13 +116,9 @@ impl Recorder<'_> {
             depth: pass.clear.depth.unwrap_or(0.0),
             stencil: pass.clear.stencil.unwrap_or(0).into(),
         };
-        let color = self
-            .plan
-            .color
-            .and(pass.clear.color)
-            .map(|color| vk::ClearColorValue { float32: color.to_array() });
+        let color = self.plan.color.and(pass.clear.color);
         let clears = [
-            color.map(|color| (vk::ImageAspectFlags::COLOR, vk::ClearValue { color })),
+            color.map(|color| (vk::ImageAspectFlags::COLOR, self.clear_color(color))),
             pass.clear
                 .depth
                 .map(|_| (vk::ImageAspectFlags::DEPTH, vk::ClearValue { depth_stencil })),
@@ -136,6 +133,12 @@ impl Recorder<'_> {
             // SAFETY: see `Recorder`. The scissor lies inside the render area.
             unsafe { self.device.cmd_clear_attachments(self.commands.raw, &[attachment], &[area]) };
         }
+    }
+
+    fn clear_color(&self, linear: Vec4) -> vk::ClearValue {
+        let encoded = Rgba::from_linear(linear).0.map(|byte| f32::from(byte) / 255.0);
+        let float32 = if self.encoded { encoded } else { linear.to_array() };
+        vk::ClearValue { color: vk::ClearColorValue { float32 } }
     }
 
     fn set_dynamic_state(&self, pass: &Pass) {
@@ -267,7 +270,7 @@ impl Recorder<'_> {
         draw: Option<&MeshDraw>,
         render_pass: vk::RenderPass,
     ) -> Result<()> {
-        let key = PipelineKey::new(self.plan, pass, draw);
+        let key = PipelineKey::new(self.plan, pass, draw, self.encoded);
         if self.bound.replace(key) != Some(key) {
             let pipeline = self.pipelines.get(&key, &pass.name, render_pass)?;
             // SAFETY: see `Recorder`. The pipeline was made for a compatible render pass.

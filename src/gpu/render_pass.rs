@@ -55,12 +55,12 @@ pub fn create(
     });
     let mut subpass = vk::SubpassDescription::default().depth_stencil_attachment(&depth);
     if let Some(target) = formats.color {
-        attachments.push(attachment(target.format(), ops.color_store));
+        attachments.push(attachment(target.format(ops.encoded), ops.color_store));
         subpass = subpass.color_attachments(&color);
         if ops.resolve {
             // The resolve writes every pixel, so there is nothing to load.
             let resolved =
-                attachment(target.format(), Store::STORE).samples(vk::SampleCountFlags::TYPE_1);
+                attachment(target.format(ops.encoded), Store::STORE).samples(vk::SampleCountFlags::TYPE_1);
             attachments.push(resolved.load_op(Load::DONT_CARE).initial_layout(Layout::UNDEFINED));
             subpass = subpass.resolve_attachments(&resolve);
         }

@@ -23,7 +23,7 @@ pub fn check(adapter: &Adapter, plan: &Plan) -> Result<()> {
 
     for pass in &plan.passes {
         ensure!(
-            plan.format.has_stencil() || !(pass.stencil_enabled() || pass.clear.stencil.is_some()),
+            plan.format.has_stencil() || !pass.needs_stencil(),
             "pass {:?} needs a stencil buffer, which {} lacks; use the depth format auto, d32s8 or d24s8",
             pass.name,
             plan.format

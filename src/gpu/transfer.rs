@@ -51,8 +51,8 @@ impl Copier<'_> {
     }
 
     /// Reads back what the plan keeps, and lets the host see it once the fence has signalled.
-    pub fn finish(&self) {
-        self.read(self.target.size.rect(), self.layout.images);
+    pub fn finish(&self, area: Rect) {
+        self.read(area, self.layout.images);
         self.commands.after_copies(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
     }
 

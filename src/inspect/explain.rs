@@ -145,7 +145,7 @@ fn attachments(plan: &Plan, ops: AttachmentOps) -> Vec<Value> {
     if plan.format.has_stencil() {
         all.push(attachment("stencil", format, samples, ops.load, ops.stencil_store, json!(0)));
     }
-    if let Some(format) = plan.color.map(|target| target.format()) {
+    if let Some(format) = plan.color.map(|target| target.format(ops.encoded)) {
         let background = Rgba::from_linear(plan.background).to_string();
         all.push(attachment(
             "color",

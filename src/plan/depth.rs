@@ -130,6 +130,13 @@ impl DepthMapping {
         }
     }
 
+    /// The mapping that the projection itself has. A w-buffer's depth comes from the shader, but
+    /// it still clips by z, and a reversed z does that most exactly.
+    pub fn of_projection(&self) -> Self {
+        let w_buffer = self.mode == DepthMode::Linear && self.perspective;
+        Self { mode: if w_buffer { DepthMode::Reversed } else { self.mode }, ..*self }
+    }
+
     /// The depth of an empty pixel.
     pub fn far_depth(&self) -> f32 {
         if self.mode == DepthMode::Reversed { 0.0 } else { 1.0 }

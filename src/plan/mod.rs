@@ -17,7 +17,7 @@ pub use draws::{Draws, Elements, Look, MeshDraw, Placement, Ribbons, Segment, Vo
 pub use pass::{Clear, Cull, Lighting, Pass, Role, Snapshot, Tally, Transfer, Transform};
 pub use state::{Bias, Blend, Color, Depth, Paint, Stencil};
 
-use crate::geometry::Size;
+use crate::geometry::{Rect, Size};
 
 /// All that the device does for one image.
 #[derive(Clone, Debug)]
@@ -38,6 +38,15 @@ pub struct Plan {
     pub passes: Vec<Pass>,
     /// What must outlive the last render pass.
     pub keep: Aspects,
+    /// The pixels of it that are read back. A [`Frame`](crate::Frame) needs them all.
+    pub read_area: Rect,
+    /// It goes on in the attachments that the last plan left, in place of clearing them.
+    pub resume: bool,
+    /// Another plan will resume this one, so nothing is dropped.
+    pub unfinished: bool,
+    /// Until something must blend, shaders encode sRGB themselves and draw through a UNORM view of
+    /// the colour image. lavapipe's own encoding takes longer than all the rest of a fragment.
+    pub encode_in_shader: bool,
 }
 
 /// What a colour attachment holds.
@@ -51,10 +60,10 @@ pub enum ColorTarget {
 
 impl ColorTarget {
     /// Every device can draw to both.
-    pub fn format(self) -> vk::Format {
+    pub fn format(self, encoded_in_shader: bool) -> vk::Format {
         match self {
-            Self::Picture => vk::Format::R8G8B8A8_SRGB,
-            Self::Ids => vk::Format::R8G8B8A8_UNORM,
+            Self::Picture if !encoded_in_shader => vk::Format::R8G8B8A8_SRGB,
+            _ => vk::Format::R8G8B8A8_UNORM,
         }
     }
 }
@@ -90,16 +99,26 @@ pub struct AttachmentOps {
     pub stencil_store: vk::AttachmentStoreOp,
     /// Whether it ends by averaging the colour samples into a second image.
     pub resolve: bool,
+    /// Whether it sees the colour image as UNORM: see [`Plan::encode_in_shader`].
+    pub encoded: bool,
 }
 
 impl Plan {
     /// Copies cannot run inside a render pass, so each pass that needs one begins another.
     pub fn render_passes(&self) -> Vec<RenderPass> {
         let count = self.passes.len();
-        let breaks = (0..count).filter(|&index| !self.passes[index].before.is_empty());
+        let encodes = self.encode_in_shader && self.color == Some(ColorTarget::Picture);
+        let blends = |pass: &Pass| pass.color.blend.is_some() && !pass.color.write_mask.is_empty();
+        // Resolving averages, so it needs the sRGB view as blending does.
+        let linear_from = match encodes {
+            true => self.passes.iter().position(blends).or((self.samples > 1).then_some(count)),
+            false => Some(0),
+        };
+        let copies = |index: usize| self.passes.get(index).is_some_and(|pass| !pass.before.is_empty());
+        let breaks = (0..=count).filter(|&index| copies(index) || (index > 0 && Some(index) == linear_from));
         let limits: Vec<_> = [0].into_iter().chain(breaks).chain([count]).collect();
         let render_pass = |(index, range): (usize, &[usize])| {
-            let last = index + 2 == limits.len();
+            let last = index + 2 == limits.len() && !self.unfinished;
             // Whatever a later render pass may read is stored. A tiled GPU really drops the rest.
             let store = |kept: bool| match kept || !last {
                 true => vk::AttachmentStoreOp::STORE,
@@ -107,7 +126,7 @@ impl Plan {
             };
             let resolve = last && self.samples > 1 && self.color.is_some();
             let ops = AttachmentOps {
-                load: if index == 0 {
+                load: if index == 0 && !self.resume {
                     vk::AttachmentLoadOp::CLEAR
                 } else {
                     vk::AttachmentLoadOp::LOAD
@@ -116,10 +135,16 @@ impl Plan {
                 depth_store: store(self.keep.depth),
                 stencil_store: store(self.keep.stencil),
                 resolve,
+                encoded: linear_from.is_none_or(|first| range[0] < first),
             };
             RenderPass { passes: range[0]..range[1], ops }
         };
         limits.windows(2).enumerate().map(render_pass).collect()
+    }
+
+    /// Whether any pass uses the stencil buffer, or it is read back.
+    pub fn needs_stencil(&self) -> bool {
+        self.keep.stencil || self.passes.iter().any(Pass::needs_stencil)
     }
 
     /// Every draw of a mesh, in order.

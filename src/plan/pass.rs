@@ -62,6 +62,11 @@ impl Pass {
         self.stencil_faces().iter().any(Stencil::enabled)
     }
 
+    /// Whether it tests, writes or clears stencil.
+    pub fn needs_stencil(&self) -> bool {
+        self.stencil_enabled() || self.clear.stencil.is_some()
+    }
+
     /// Changes the stencil state of both faces.
     pub fn change_stencil(&mut self, change: impl Fn(Stencil) -> Stencil) {
         self.stencil = change(self.stencil);

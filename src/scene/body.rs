@@ -1,7 +1,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3, Vec4};
+use glam::{DAffine3, DMat4, DVec3, DVec4, Vec4};
 
 use super::{LineStyle, Object};
 use crate::geometry::{Bounds, Mesh, Plane, Primitive};
@@ -91,6 +91,11 @@ impl Instance {
             .map(|point| self.world_from_mesh.transform_point3(point.as_dvec3()))
     }
 
+    /// A point (w = 1) or a direction (w = 0) of world space, in the mesh's space.
+    pub fn to_mesh(&self, vector: DVec4) -> DVec4 {
+        DMat4::from(self.world_from_mesh.inverse()) * vector
+    }
+
     pub fn exact_bounds(&self) -> Bounds {
         let m = self.world_from_mesh.matrix3;
         let keeps_axes = [m.x_axis, m.y_axis, m.z_axis]
@@ -112,6 +117,10 @@ impl Body {
     /// Whether it is drawn in its own right, unlike a decal or an invisible key.
     pub fn is_surface(&self) -> bool {
         self.object.visible && self.object.decal.is_none()
+    }
+
+    pub fn casts_shadow(&self) -> bool {
+        self.is_surface() && self.object.casts_shadow
     }
 
     /// Whether it is drawn into depth alone.

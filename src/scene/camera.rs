@@ -18,6 +18,9 @@ pub struct Camera {
     /// What it looks at.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub target: Option<DVec3>,
+    /// In place of `eye`: the way from the target to an eye whose distance is fitted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<DVec3>,
     /// Which way is up: y by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub up: Option<DVec3>,
@@ -88,7 +91,7 @@ impl Camera {
     }
 
     pub(crate) fn check(&self) -> Result<(), Fault> {
-        for (key, point) in [("eye", self.eye), ("target", self.target), ("up", self.up)] {
+        for (key, point) in [("eye", self.eye), ("target", self.target), ("up", self.up), ("from", self.from)] {
             require!(point.is_none_or(super::is_sane), key, "needs finite numbers in `{key}`");
         }
         for (key, length) in [("height", self.height), ("near", self.near), ("far", self.far)] {
@@ -125,6 +128,12 @@ impl Camera {
                 "needs finite intrinsics, with `fx` and `fy` above 0"
             );
         }
+        require!(self.from != Some(DVec3::ZERO), "from", "needs a `from` that is not zero");
+        require!(
+            self.from.is_none() || (self.eye.is_none() && self.pose.is_none()),
+            "from",
+            "takes only one of `from`, `eye` and `pose`"
+        );
         require!(self.up != Some(DVec3::ZERO), "up", "needs an `up` that is not zero");
         require!(
             self.eye.is_none() || self.eye != self.target,

@@ -60,7 +60,6 @@ fn object(object: &Object) -> Result<(), Fault> {
     finite("position", object.position)?;
     finite("rotation", object.rotation)?;
     finite("scale", object.scale.factors())?;
-    // A quad has no thickness to lose, so people write 0 for it.
     require!(
         object.scale.factors().to_array().iter().filter(|&&factor| factor == 0.0).count() < 2,
         "scale",

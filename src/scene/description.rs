@@ -167,7 +167,10 @@ impl Object {
     pub fn world_from_model(&self) -> DAffine3 {
         let [x, y, z] = self.rotation.to_array().map(f64::to_radians);
         let rotation = DQuat::from_euler(EulerRot::ZYX, z, y, x);
-        DAffine3::from_scale_rotation_translation(self.scale.factors(), rotation, self.position)
+        // A quad has no thickness to lose, so people write 0 for it. Keep the matrix invertible.
+        let scale = self.scale.factors();
+        let scale = DVec3::select(scale.cmpeq(DVec3::ZERO), DVec3::splat(1e-6 * scale.length()), scale);
+        DAffine3::from_scale_rotation_translation(scale, rotation, self.position)
     }
 }
 

@@ -84,7 +84,7 @@ fn casters<'a>(
     let frustum = Frustum::new(&pixel_from_world, view.scissor, 1.0);
     let casts = |instance: &&Instance| {
         let body = &scene[instance.body];
-        (instance.body != receiver && body.is_surface() && body.object.casts_shadow)
+        (instance.body != receiver && body.casts_shadow())
             && (frustum.touches(&instance.bounds) || !view.stage.uses(Mechanism::Culling))
             && instance.heights(lit_side).1 > 0.0
     };

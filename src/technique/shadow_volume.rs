@@ -9,10 +9,10 @@
 use std::sync::Arc;
 
 use ash::vk::{CompareOp, StencilOp};
-use glam::{DMat4, DVec4};
+use glam::{DMat4, DVec4, Vec4};
 
 use crate::model::Alpha;
-use crate::plan::{Bias, Color, Depth, Draws, Pass, Stencil, Volume};
+use crate::plan::{Bias, Color, Depth, Draws, Elements, Look, Pass, Stencil, Volume};
 use crate::scene::Instance;
 use crate::view::{View, Warp};
 
@@ -39,6 +39,17 @@ pub fn shadows(view: &View, light: DVec4, strength: f32) -> Vec<Pass> {
             Draws::Volume(Arc::new(volumes(view, light))),
         )
     };
+    // Where the light only grazes a face, the volume over it is thinner than depth can tell.
+    let dark_sides = Pass {
+        depth: Depth::VISIBLE,
+        stencil: view.guard.setting(counter),
+        ..Pass::helper(
+            "dark sides",
+            "Marks the visible faces of solids that are turned away from the light.",
+            view,
+            dark_sides(view, light),
+        )
+    };
     let darken = Pass {
         // The far plane is behind every surface, but not behind the background.
         depth: Depth::test(CompareOp::GREATER),
@@ -51,11 +62,27 @@ pub fn shadows(view: &View, light: DVec4, strength: f32) -> Vec<Pass> {
             Color::darken(strength),
         )
     };
-    vec![count, darken, view.wipe(counter)]
+    vec![count, dark_sides, darken, view.wipe(counter)]
+}
+
+fn casters<'a>(view: &View<'a>) -> impl Iterator<Item = &'a Instance> {
+    let scene = view.stage.scene;
+    scene.instances.iter().filter(|instance| scene[instance.body].casts_shadow())
+}
+
+fn dark_sides(view: &View, light: DVec4) -> Draws {
+    let solids = view.cull(casters(view)).into_iter().filter(|it| view.is_solid_to(it, light));
+    let draw = |instance: &Instance| {
+        let away = instance.mesh.edges().facing(-instance.to_mesh(light));
+        let faces = instance.mesh.triangles.iter().zip(away).filter(|(_, away)| *away);
+        let faces = Elements::Chosen(Arc::new(faces.map(|(face, _)| *face).collect()));
+        view.single(instance, faces, Look::default(), Vec4::ONE)
+    };
+    Draws::Meshes(solids.map(draw).collect())
 }
 
 fn volumes(view: &View, light: DVec4) -> Volume {
-    let (scene, frustum) = (view.stage.scene, view.frustum(1.0));
+    let frustum = view.frustum(1.0);
     // A volume misses the view if its caster is outside one side, and is swept farther out.
     let reaches_view = |instance: &Instance| {
         frustum.0.iter().all(|side| {
@@ -64,11 +91,8 @@ fn volumes(view: &View, light: DVec4) -> Volume {
         })
     };
     let mut volume = Volume::default();
-    for instance in &scene.instances {
-        let body = &scene[instance.body];
-        if body.is_surface() && body.object.casts_shadow && reaches_view(instance) {
-            sweep(&mut volume, view, instance, light);
-        }
+    for instance in casters(view).filter(|instance| reaches_view(instance)) {
+        sweep(&mut volume, view, instance, light);
     }
     volume
 }
@@ -76,7 +100,7 @@ fn volumes(view: &View, light: DVec4) -> Volume {
 fn sweep(volume: &mut Volume, view: &View, instance: &Instance, light: DVec4) {
     let (mesh, body) = (&instance.mesh, &view.stage.scene[instance.body]);
     let (edges, welded) = (mesh.edges(), &mesh.solids().welded);
-    let lit = edges.facing(DMat4::from(instance.world_from_mesh.inverse()) * light);
+    let lit = edges.facing(instance.to_mesh(light));
     // A solid's lit faces stop every ray. Of an open mesh the others count too, turned over.
     let unlit = if view.is_solid_to(instance, light) { 0 } else { -1 };
     let mut weights = vec![0; lit.len()];

@@ -106,7 +106,9 @@ impl View<'_> {
     ) -> Draws {
         let mut batches: Vec<(MeshDraw, Vec<Placement>)> = Vec::new();
         let mut batch_of = FxHashMap::default();
-        for instance in instances {
+        for (rank, instance) in instances.iter().enumerate() {
+            // Instancing jumbles the order, so it keeps within tiers that double in size.
+            let tier = if reorder { (rank / 16 + 1).ilog2() } else { 0 };
             let (body, mesh) = (&self.stage.scene[instance.body], &instance.mesh);
             let placement = self.placement(instance);
             for (index, primitive) in mesh.primitives.iter().enumerate() {
@@ -117,7 +119,7 @@ impl View<'_> {
                 let hide_back = !primitive.material.double_sided || fronts_only(instance);
                 let flags =
                     [look.vertex_colors, look.lit, look.translucent, look.cutout, hide_back];
-                let key = (Arc::as_ptr(mesh), index, look.texture.as_ref().map(Arc::as_ptr), flags);
+                let key = (tier, Arc::as_ptr(mesh), index, look.texture.as_ref().map(Arc::as_ptr), flags);
                 let batch = batch_of.entry(key).or_insert(batches.len());
                 if *batch == batches.len() || !(reorder || *batch + 1 == batches.len()) {
                     *batch = batches.len();
@@ -173,9 +175,12 @@ impl View<'_> {
             hatched: cap.slant.is_some(),
             ..Look::default()
         };
+        // On a drawing, a part's own colour is only a wash under the hatching.
+        let washed = body.is_blank() && look.hatched;
+        let color = if washed { cap.color.lerp(Vec4::ONE.with_w(cap.color.w), 0.55) } else { cap.color };
         [&cap.fan, &cap.cover].map(|instance| {
             let all = Elements::Triangles(0..instance.mesh.triangles.len());
-            let draw = self.single(instance, all, look.clone(), cap.color);
+            let draw = self.single(instance, all, look.clone(), color);
             let placements =
                 [Placement { slant: cap.slant.unwrap_or(0.0), ..draw.placements[0] }].into();
             Draws::Meshes(vec![MeshDraw { placements, ..draw }])
@@ -191,7 +196,7 @@ impl View<'_> {
     ) -> Vec<Segment> {
         let of_instance = |instance: &&Instance| {
             let edges = instance.mesh.edges();
-            let facing = edges.facing(DMat4::from(instance.world_from_mesh.inverse()) * self.eye());
+            let facing = edges.facing(instance.to_mesh(self.eye()));
             let chosen = edges.list.iter().filter(|edge| wanted(edge, edge.is_silhouette(&facing)));
             self.segments(instance, width, chosen.map(|edge| edge.ends))
         };

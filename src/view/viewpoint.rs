@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use glam::{DAffine3, DMat4, DVec2, DVec3, DVec4};
 
 use crate::geometry::{Bounds, Size};
-use crate::plan::{DepthMapping, DepthMode, Transform};
-use crate::scene::{Camera, Intrinsics, Scene};
+use crate::plan::{DepthMapping, Transform};
+use crate::scene::{Body, Camera, Instance, Intrinsics, Scene};
 
 /// The share of the image that a framed scene fills.
 const FILL: f64 = 0.9;
@@ -69,7 +69,8 @@ impl Viewpoint {
             });
         }
         let [right, front] = Camera::ground_axes(up);
-        let back = camera.eye.map_or(0.75 * right + 0.65 * up + front, |eye| eye - view.target);
+        let from = camera.from.unwrap_or(0.75 * right + 0.65 * up + front);
+        let back = camera.eye.map_or(from, |eye| eye - view.target);
         ensure!(
             back != DVec3::ZERO,
             "the camera's eye is in the middle of the scene; give it a `target`"
@@ -107,7 +108,18 @@ impl Viewpoint {
                     bounds.diagonal()
                 }
         };
-        bounds.corners().map(needed).into_iter().fold(0.1 * bounds.diagonal(), f64::max)
+        // A box's corners frame a round model loosely, and all the vertices of a large one slowly.
+        let vertices_each = 200_000 / scene.instances.len().max(1);
+        let of_instance = |instance: &Instance| {
+            let (mesh, place) = (&instance.mesh, |point| instance.world_from_mesh.transform_point3(point));
+            let farthest = |points: &mut dyn Iterator<Item = DVec3>| points.map(needed).fold(0.0, f64::max);
+            match mesh.positions.len() <= vertices_each {
+                true => farthest(&mut instance.points()),
+                false if mesh.clusters.len() < 64 => farthest(&mut mesh.bounds().corners().map(place).into_iter()),
+                false => farthest(&mut mesh.clusters.iter().flat_map(|it| it.bounds().corners()).map(place)),
+            }
+        };
+        framed(scene).map(of_instance).fold(0.1 * bounds.diagonal(), f64::max)
     }
 
     /// The same view after a turn about the scene's up, through the target.
@@ -152,13 +164,7 @@ impl Viewpoint {
         let pixel = self.pixel_from_eye() * warp.flattening;
         let (w, one) = (pixel.row(3), warp.flattening.row(3));
         let [x, y] = [0, 1].map(|axis| pixel.row(axis) * 2.0 / self.size.extent()[axis] - w);
-        // A w-buffer still clips by z, and a reversed z does that most exactly.
-        let shader_depth = mapping.mode == DepthMode::Linear && self.perspective;
-        let c = DepthMapping {
-            mode: if shader_depth { DepthMode::Reversed } else { mapping.mode },
-            ..*mapping
-        }
-        .coefficients();
+        let c = mapping.of_projection().coefficients();
         let (distance, z) = match self.perspective {
             true => {
                 (pixel.row(2) * (1.0 + warp.setback), w * c.x + one * c.y / (1.0 + warp.setback))
@@ -207,10 +213,15 @@ impl Camera {
     }
 }
 
-/// What the default camera frames. It is never empty, nor a single point.
-pub fn framed_bounds(scene: &Scene) -> Bounds {
-    let framed = scene.bodies.iter().filter(|body| body.object.framed && body.is_surface());
-    let candidates = [framed.map(|body| body.bounds).collect(), scene.bounds()];
-    let unit = Bounds { min: DVec3::splat(-0.5), max: DVec3::splat(0.5) };
-    candidates.into_iter().find(|bounds: &Bounds| bounds.diagonal() > 0.0).unwrap_or(unit)
+/// What the default camera frames.
+fn framed(scene: &Scene) -> impl Iterator<Item = &Instance> {
+    let wanted = |body: &Body| body.object.framed && body.is_surface();
+    let none_wanted = !scene.bodies.iter().any(wanted);
+    scene.instances.iter().filter(move |instance| none_wanted || wanted(&scene[instance.body]))
+}
+
+/// It is never empty, nor a single point.
+fn framed_bounds(scene: &Scene) -> Bounds {
+    let bounds: Bounds = framed(scene).map(|instance| instance.bounds).collect();
+    if bounds.diagonal() > 0.0 { bounds } else { Bounds { min: DVec3::splat(-0.5), max: DVec3::splat(0.5) } }
 }

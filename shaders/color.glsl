@@ -1,0 +1,14 @@
+// How a colour leaves a fragment shader.
+
+// The sRGB curve, fitted with square roots, which cost a CPU far less than pow() does. It is within
+// a hundredth of an 8-bit step.
+vec3 to_srgb(vec3 linear) {
+    vec3 root = sqrt(linear), fourth_root = sqrt(root);
+    vec3 curve = root * (1.122656 - 0.335473 * fourth_root) + 0.196146 * fourth_root + 0.081319 * linear - 0.064613;
+    return mix(curve, 12.92 * linear, lessThan(linear, vec3(0.0031308)));
+}
+
+vec4 finished(vec4 color) {
+    if (PREMULTIPLY) return vec4(color.rgb, 1.0) * (color.a * pass.opacity);
+    return ENCODE ? vec4(to_srgb(color.rgb), color.a) : color;
+}

@@ -1,0 +1,112 @@
+//! A pass's draws, taken apart into pieces that can be dropped, and put together again.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ash::vk::{self, CompareOp};
+
+use super::horizon::Horizon;
+use super::sieve::{Reach, Sieve};
+use crate::geometry::Cluster;
+use crate::plan::{DepthMode, Draws, Elements, MeshDraw, Pass, Plan};
+
+/// A mesh with fewer triangles stays instanced: a draw of its own would cost more than it saves.
+const WORTH_SIEVING: usize = 2 * Cluster::TRIANGLES;
+/// A mesh with more clusters is cut into one piece for each.
+const WORTH_SORTING: usize = 32;
+/// Past this many chosen triangles in a pass, the rest stay instanced, which bounds the memory.
+const MAX_CHOSEN: usize = 8 << 20;
+
+/// Some clusters of one instance of one draw.
+#[derive(Clone)]
+pub struct Piece {
+    draw: u32,
+    placement: u32,
+    clusters: Range<u32>,
+    pub triangles: usize,
+    pub reach: Reach,
+}
+
+pub struct Pieces<'a> {
+    plan: &'a Plan,
+    pass: &'a Pass,
+    margin: f32,
+    /// In the order of the draws. Those that can reach no pixel are left out.
+    pub list: Vec<Piece>,
+}
+
+/// Whether a pass only keeps the nearest surface, so that the order within a mesh does not matter.
+pub fn is_plain_z_buffer(plan: &Plan, pass: &Pass) -> bool {
+    let nearer = if plan.mapping.mode == DepthMode::Reversed { CompareOp::GREATER } else { CompareOp::LESS };
+    pass.depth.write
+        && pass.depth.compare_op == nearer
+        && pass.color.blend.is_none()
+        && !pass.stencil_faces().iter().any(|stencil| stencil.has_operations())
+        // A coarse buffer is full of ties, which the first triangle wins.
+        && plan.mapping.bits.is_none()
+}
+
+impl<'a> Pieces<'a> {
+    /// `None` unless the pass fills the triangles of whole meshes.
+    pub fn of(plan: &'a Plan, index: usize, margin: f32) -> Option<Self> {
+        let pass = &plan.passes[index];
+        let draws = pass.draws.meshes();
+        if draws.is_empty() || pass.polygon_mode != vk::PolygonMode::FILL || pass.scissor.is_empty() {
+            return None;
+        }
+        let mut list = Vec::new();
+        for (number, draw) in (0..).zip(draws) {
+            let Elements::Triangles(range) = &draw.elements else { return None };
+            let (all, bounds) = (&draw.mesh.clusters, draw.mesh.bounds());
+            let [first, end] = [range.start, range.end].map(|limit| all.partition_point(|it| it.triangles.start < limit));
+            for (placement, place) in (0..).zip(draw.placements.iter()) {
+                let sieve = Sieve::new(plan, pass, draw, place, margin);
+                let Some(reach) = sieve.reach(bounds.min.as_vec3(), bounds.max.as_vec3()) else { continue };
+                let whole = Piece { draw: number, placement, clusters: first as u32..end as u32, triangles: range.len(), reach };
+                if end - first <= WORTH_SORTING || list.len() * Cluster::TRIANGLES > MAX_CHOSEN {
+                    list.push(whole);
+                    continue;
+                }
+                let start = list.len();
+                list.extend(whole.clusters.clone().filter_map(|index| {
+                    let cluster = &all[index as usize];
+                    Some(Piece { clusters: index..index + 1, triangles: cluster.triangles.len(), reach: sieve.cluster(cluster)?, ..whole })
+                }));
+                if is_plain_z_buffer(plan, pass) {
+                    list[start..].sort_by(|a, b| b.reach.nearness.total_cmp(&a.reach.nearness));
+                }
+            }
+        }
+        Some(Self { plan, pass, margin, list })
+    }
+
+    /// The draws of some of the pieces, less the triangles that cannot show.
+    pub fn draws(&self, pieces: &[Piece], horizon: Option<&Horizon>) -> Draws {
+        let (mut draws, mut points, mut chosen) = (Vec::new(), Vec::new(), 0);
+        for pieces in pieces.chunk_by(|a, b| a.draw == b.draw) {
+            let draw = &self.pass.draws.meshes()[pieces[0].draw as usize];
+            let mut instanced = Vec::new();
+            for pieces in pieces.chunk_by(|a, b| a.placement == b.placement) {
+                let placement = draw.placements[pieces[0].placement as usize];
+                let is_whole = pieces[0].triangles == draw.triangles().len();
+                if !instanced.is_empty() || (is_whole && (pieces[0].triangles < WORTH_SIEVING || chosen > MAX_CHOSEN)) {
+                    instanced.push(placement);
+                    continue;
+                }
+                let sieve = Sieve::new(self.plan, self.pass, draw, &placement, self.margin);
+                let mut kept = Vec::with_capacity(pieces.iter().map(|piece| piece.triangles).sum::<usize>() / 2);
+                for cluster in pieces.iter().flat_map(|piece| piece.clusters.clone()).map(|index| &draw.mesh.clusters[index as usize]) {
+                    let shows = |reach: Reach| horizon.is_none_or(|horizon| !horizon.hides(&reach));
+                    if !is_whole || sieve.cluster(cluster).is_some_and(shows) {
+                        sieve.triangles(&draw.mesh, cluster, horizon, &mut points, &mut kept);
+                    }
+                }
+                chosen += kept.len();
+                draws.push(MeshDraw { elements: Elements::Chosen(Arc::new(kept)), placements: [placement].into(), ..draw.clone() });
+            }
+            draws.push(MeshDraw { placements: instanced.into(), ..draw.clone() });
+        }
+        draws.retain(|draw| draw.primitives() > 0);
+        Draws::Meshes(draws)
+    }
+}
