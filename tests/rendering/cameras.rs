@@ -214,3 +214,28 @@ fn the_default_camera_frames_the_scene_in_any_shape_of_image() {
         assert!(count(&frame.ids, 1) > 100, "{size}");
     }
 }
+
+#[test]
+fn a_near_plane_that_cuts_a_solid_shows_its_inside() {
+    let mut renderer = renderer();
+    for lens in [("fov", 45), ("height", 2)] {
+        let scene = describe(
+            json!({ "camera": { "eye": [0, 0, 3], "target": [0, 0, 0], "near": 2.8, lens.0: lens.1 },
+            "object": [{ "shape": "box" }] }),
+        );
+        let frame = draw(&mut renderer, &scene, &small());
+        assert!((frame.depth[frame.index(80, 60)] - 3.5).abs() < 1e-4, "{lens:?}");
+    }
+}
+
+#[test]
+fn techniques_hold_with_the_camera_among_the_objects() {
+    let mut renderer = renderer();
+    for seed in 200..212 {
+        let (mut scene, dice) = (random::room(seed, false), &mut random::Dice::new(!seed));
+        let [eye, target] = [(); 2].map(|()| DVec3::from(dice.triple(-1.5, 1.5)) + DVec3::Y);
+        scene.camera =
+            zstencil::Camera { fov: Some(80.0), ..zstencil::Camera::looking_at(eye, target * 0.5) };
+        rays::check_in(&mut renderer, &format!("seed {seed}"), &scene, &[small()]);
+    }
+}

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 use serde_json::json;
+use zstencil::plan::DepthMode;
 use zstencil::scene::Description;
 use zstencil::{Camera, Frame, Mechanism, Options, Renderer, Scene};
 
@@ -17,6 +18,16 @@ fn combined_techniques_match_rays() {
     let mut renderer = renderer();
     for seed in 0..16 {
         rays::check(&mut renderer, &format!("seed {seed}"), &room(seed, false));
+    }
+}
+
+#[test]
+fn shadow_volumes_leave_no_specks_in_a_w_buffer() {
+    let (mut renderer, linear) =
+        (renderer(), [Options { depth_mode: Some(DepthMode::Linear), ..small() }]);
+    // These have volumes whose sides are seen almost edge-on.
+    for seed in [21, 34, 47, 49] {
+        rays::check_in(&mut renderer, &format!("seed {seed}"), &room(seed, false), &linear);
     }
 }
 
@@ -45,7 +56,7 @@ fn every_format_and_mode_gives_the_same_picture_under_msaa() {
 }
 
 #[test]
-fn msaa_changes_only_the_pixels_at_edges() {
+fn msaa_matches_rays_away_from_edges() {
     let mut renderer = renderer();
     for seed in 40..46 {
         let scene = room(seed, false);

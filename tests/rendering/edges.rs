@@ -321,3 +321,28 @@ fn lines_and_outlines_change_colour_only() {
         );
     }
 }
+
+#[test]
+fn a_grid_is_drawn_whole_on_a_floor_and_hidden_by_what_stands_on_it() {
+    let scene = seen_from(
+        EYE,
+        json!([
+            { "shape": "grid", "scale": 1.5, "color": "#ff0000" },
+            { "shape": "quad", "scale": 3, "color": "#0000ff" },
+            { "shape": "box", "scale": 0.4, "position": [0, 0.3, 0], "color": "#00ff00" },
+        ]),
+    );
+    let mut alone = scene.clone();
+    alone.objects.truncate(1);
+    let mut renderer = renderer();
+    for options in kit::settings(&renderer) {
+        let [lines, frame] = [&alone, &scene].map(|scene| draw(&mut renderer, scene, &options));
+        assert!(count(&lines.color, RED) > 500 && count(&frame.ids, 1) == 0);
+        judge(&label(&options), &lines.color, &frame, |at| {
+            let amid = |id| around(frame.size, at, 1.5).all(|near| frame.ids[near] == id);
+            let inked = frame.color[at] == RED;
+            ((amid(3) && inked) || (amid(2) && inked != (lines.color[at] == RED)))
+                .then(|| format!("inked: {inked}"))
+        });
+    }
+}

@@ -17,6 +17,7 @@ mod devices;
 mod edges;
 mod inspection;
 mod mirrors;
+mod own_passes;
 mod precision;
 mod shadows;
 mod surfaces;

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
-use zstencil::model::{Material, MeshData, Model, Node, PrimitiveData};
+use zstencil::model::{Material, MeshData, Model, Node, PrimitiveData, Texture, Wrap};
 use zstencil::scene::Shape;
 
 pub fn named(name: &str) -> Arc<Model> {
@@ -87,4 +87,11 @@ pub fn placed(model: &Model, places: impl IntoIterator<Item = (DVec3, DVec3)>) -
         model_from_mesh: DAffine3::from_translation(position) * DAffine3::from_scale(scale),
     };
     Arc::new(Model { nodes: places.into_iter().map(node).collect(), ..model.clone() })
+}
+
+/// White squares and holes.
+pub fn chequer() -> Arc<Texture> {
+    let texel =
+        |x: u32, y: u32| image::Rgba([255, 255, 255, [255, 0][(x / 3 + y / 4) as usize % 2]]);
+    Arc::new(Texture { image: image::RgbaImage::from_fn(12, 12, texel), wrap: [Wrap::Repeat; 2] })
 }

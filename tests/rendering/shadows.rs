@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
-use zstencil::scene::Description;
+use zstencil::model::{Alpha, Material};
+use zstencil::scene::{Description, Shape};
 
 use crate::kit::{WHITE, count, describe, draw};
-use crate::rays;
 use crate::support::{renderer, small};
+use crate::{models, rays};
 
 /// The same white floor and casters, with planar shadows and with volumes.
 fn both_ways(lights: &[Value], casters: &[Value]) -> [(&'static str, Description); 2] {
@@ -143,4 +144,46 @@ fn three_hundred_tables_each_keep_their_own_shadow() {
         "light": [sun()], "object": objects.collect::<Vec<_>>() }));
     let frame = rays::check_in(&mut renderer(), "tables", &scene, &[small()]);
     assert!((0..300).all(|table| frame.ids.contains(&(2 * table + 1))));
+}
+
+#[test]
+fn a_light_with_volumes_darkens_a_receiver_once() {
+    let [(_, mut scene), _] = both_ways(&[sun()], &[cube([0.0, 1.0, 0.0])]);
+    scene.lights[0].volume_shadow = Some(0.5);
+    assert!(count(&rays::check(&mut renderer(), "both", &scene).color, WHITE) > 1000);
+}
+
+#[test]
+fn forty_casters_in_a_row_cast_one_shadow_in_a_mirror_too() {
+    let plate = |at: i32| {
+        json!({ "shape": "box", "scale": [2.5 - 0.05 * f64::from(at), 0.02, 1],
+        "position": [0, 0.5 + 0.05 * f64::from(at), 0], "color": "#c04020" })
+    };
+    let mut casters: Vec<_> = (0..40).map(plate).collect();
+    casters.push(json!({ "shape": "quad", "scale": 6, "position": [0, 3.1, -3.1], "rotation": [90, 0, 0], "color": "#ffffff", "mirror": 0.8 }));
+    check(&[json!({ "direction": [0.01, -1, -0.2] })], &casters, 2);
+}
+
+#[test]
+fn a_cutout_casts_a_planar_shadow_with_its_holes() {
+    let [(_, mut scene), _] =
+        both_ways(&[sun()], &[json!({ "scale": 2, "position": [1, 1.5, -1] })]);
+    let material = Material {
+        texture: Some(models::chequer()),
+        alpha: Alpha::Mask(0.5),
+        ..Material::default()
+    };
+    scene.objects[1].geometry = Some(models::with_material(Shape::Quad, material));
+    assert!(count(&rays::check(&mut renderer(), "cutout", &scene).ids, 2) > 100);
+}
+
+#[test]
+fn a_cap_casts_on_what_lies_inside_its_solid() {
+    // The mask takes the solid out of the picture, so that the floor inside it shows.
+    let casters = [
+        json!({ "shape": "box", "scale": 2, "color": "#c04020", "mask": { "inside": "key" },
+            "section": { "point": [0, 0.5, 0], "normal": [0, 1, 0], "cap": "#2040c0" } }),
+        json!({ "name": "key", "shape": "box", "position": [1, 0, 0], "visible": false }),
+    ];
+    check(&[sun()], &casters, 2);
 }

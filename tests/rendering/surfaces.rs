@@ -1,11 +1,9 @@
 //! Depth-only objects, masks, decals, sections and translucency, against rays.
 
-use std::sync::Arc;
-
 use glam::Vec4;
 use image::{Rgba, RgbaImage};
 use serde_json::{Value, json};
-use zstencil::model::{Alpha, Material, Texture, Wrap};
+use zstencil::model::{Alpha, Material};
 use zstencil::scene::{Description, Shape};
 use zstencil::{Options, Outputs};
 
@@ -293,10 +291,6 @@ fn twenty_translucent_layers_all_count() {
 
 #[test]
 fn a_material_obeys_its_alpha_mode_and_its_sidedness() {
-    let stripes = RgbaImage::from_fn(12, 12, |x, y| {
-        Rgba([255, 255, 255, if (x / 3 + y / 4) % 2 == 0 { 255 } else { 0 }])
-    });
-    let texture = Some(Arc::new(Texture { image: stripes, wrap: [Wrap::Repeat; 2] }));
     let (color, mut renderer) = (Vec4::new(1.0, 0.0, 0.0, 0.8), renderer());
     for alpha in [Alpha::Opaque, Alpha::Mask(0.4), Alpha::Blend] {
         for double_sided in [true, false] {
@@ -308,8 +302,13 @@ fn a_material_obeys_its_alpha_mode_and_its_sidedness() {
                     { "shape": "quad", "scale": 6, "rotation": [90, 0, 0], "position": [0, 0, -2], "color": "#ffffff" },
                 ]),
             );
-            let material =
-                Material { color, texture: texture.clone(), alpha, double_sided, unlit: true };
+            let material = Material {
+                color,
+                texture: Some(models::chequer()),
+                alpha,
+                double_sided,
+                unlit: true,
+            };
             let model = models::with_material(Shape::Quad, material);
             scene.objects[..2].iter_mut().for_each(|object| object.geometry = Some(model.clone()));
             let frame = rays::check(&mut renderer, &format!("{alpha:?}, {double_sided}"), &scene);

@@ -1,15 +1,19 @@
 //! A ray caster that reads a scene's description and applies the documented meaning of each key.
 //! It knows no plan, no depth buffer and no stencil. Colours are unlit, and it draws no lines.
 
+mod check;
+
 use std::sync::Arc;
 
 use glam::{DAffine3, DMat3, DVec2, DVec3, Vec2, Vec3, Vec4};
+use zstencil::Size;
 use zstencil::model::{Alpha, Material, Model, Texture};
-use zstencil::plan::{Blend, DepthFormat, DepthMode};
+use zstencil::plan::Blend;
 use zstencil::scene::{Description, Light, Mask, Object};
-use zstencil::{Frame, Options, Renderer, Size};
 
-use crate::kit::{self, alike, decode, encode, judge, position};
+use crate::kit::{decode, position};
+
+pub use check::{check, check_in};
 
 /// A point of it is `origin + t * direction`. From a camera, `t` is distance along the view axis.
 #[derive(Clone, Copy)]
@@ -49,6 +53,8 @@ pub struct Sight {
     pub id: u32,
     /// The sum of the normals along its way, which tells one face from the next.
     faces: DVec3,
+    /// The largest secant of the angle at which a light with shadow volumes meets those faces.
+    grazing: f64,
 }
 
 /// A scene with its eye moved to the origin.
@@ -228,11 +234,12 @@ impl Rays {
         let object = &self.bodies[hit.body].object;
         let point = ray.origin + ray.direction * hit.t + hit.normal * self.tiny;
         let own = if object.depth_only { decode(self.scene.background.0) } else { hit.color };
-        let (mut light, mut faces) = (own.truncate(), hit.normal);
+        let (mut light, mut faces, mut grazing) = (own.truncate(), hit.normal, 0.0);
         if let Some(share) = object.mirror.filter(|_| hit.front && bounces > 0) {
             let onward = Ray { origin: point, direction: ray.direction.reflect(hit.normal) };
             let image = self.trace(onward, bounces - 1, spared >> self.scene.lights.len());
-            (light, faces) = (light.lerp(image.light, share), faces + image.faces);
+            light = light.lerp(image.light, share);
+            (faces, grazing) = (faces + image.faces, image.grazing);
         }
 
         let on_it = |other: &Object| {
@@ -254,19 +261,28 @@ impl Rays {
         }
 
         for (bit, lamp) in self.scene.lights.iter().enumerate() {
+            if lamp.volume_shadow.is_some() {
+                grazing =
+                    hit.normal.dot(self.way_to(lamp, point).normalize()).abs().recip().max(grazing);
+            }
             let volume = lamp.volume_shadow.filter(|_| spared >> bit & 1 == 0);
             if let Some(strength) = object.receives_shadow.or(volume) {
                 light *= if self.in_shadow(point, lamp) { 1.0 - strength } else { 1.0 };
             }
         }
-        Sight { light, depth: hit.t, id: hit.body as u32 + 1, faces }
+        Sight { light, depth: hit.t, id: hit.body as u32 + 1, faces, grazing }
+    }
+
+    fn way_to(&self, light: &Light, point: DVec3) -> DVec3 {
+        match light.position {
+            Some(lamp) => lamp - self.scene.camera.eye.unwrap() - point,
+            None => -light.direction.unwrap(),
+        }
     }
 
     fn in_shadow(&self, origin: DVec3, light: &Light) -> bool {
-        let (direction, reach) = match light.position {
-            Some(lamp) => (lamp - self.scene.camera.eye.unwrap() - origin, 1.0),
-            None => (-light.direction.unwrap(), f64::INFINITY),
-        };
+        let direction = self.way_to(light, origin);
+        let reach = if light.position.is_some() { 1.0 } else { f64::INFINITY };
         let casts = |object: &Object| {
             object.casts_shadow
                 && object.decal.is_none()
@@ -282,73 +298,4 @@ impl Rays {
     pub fn picture(&self) -> Vec<Sight> {
         (0..self.size.pixels()).map(|at| self.look(self.center(at))).collect()
     }
-
-    /// What rays find on a circle about a pixel's centre.
-    fn ring(&self, at: usize, radius: f64) -> impl Iterator<Item = Sight> {
-        let way = |step: u32| DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 16.0);
-        (0..16).map(move |step| self.look(self.center(at) + way(step) * radius))
-    }
-
-    /// A pixel may show what a ray finds a tenth of a pixel away. Within a quarter of a pixel of an
-    /// edge, the bias that keeps a shadow volume off its own caster may also let light in.
-    fn allows_color(&self, at: usize, center: Sight, color: [u8; 4]) -> bool {
-        let shows = |sight: Sight| alike(encode(sight.light), color);
-        let on_edge = || self.ring(at, 0.25).any(|near| near.faces.distance(center.faces) > 1e-3);
-        [center].into_iter().chain(self.ring(at, 0.02)).chain(self.ring(at, 0.1)).any(shows)
-            || (on_edge() && (0..256).any(|bits| shows(self.look_sparing(self.center(at), bits))))
-    }
-
-    /// Snapping moves a surface by far less than a fiftieth of a pixel.
-    fn allows_surface(&self, at: usize, center: Sight, id: u32, depth: f64, rounding: f64) -> bool {
-        if center.id == id && (center.depth - depth).abs() <= rounding * depth {
-            return true;
-        }
-        let nearby = self.ring(at, 0.02).chain([center]).filter(|sight| sight.id == id);
-        let depths: Vec<_> = nearby.map(|sight| sight.depth).collect();
-        depths
-            .iter()
-            .any(|a| depths.iter().any(|b| (a - depth).abs() <= (a - b).abs() + rounding * depth))
-    }
-
-    /// `rounding` is the share of its value by which a depth may be off.
-    #[track_caller]
-    pub fn assert_matches(&self, case: &str, picture: &[Sight], frame: &Frame, rounding: f64) {
-        let expected: Vec<_> = picture.iter().map(|sight| encode(sight.light)).collect();
-        judge(case, &expected, frame, |at| {
-            let found @ (color, depth, id) = (frame.color[at], frame.depth[at], frame.ids[at]);
-            let wanted = (expected[at], picture[at].depth, picture[at].id);
-            let right = (color == expected[at] || self.allows_color(at, picture[at], color))
-                && self.allows_surface(at, picture[at], id, depth.into(), rounding);
-            (!right).then(|| format!("{found:?}, not {wanted:?}"))
-        });
-    }
-}
-
-/// Holds colour, depth and ids to the rays in every format and mode, and returns the first frame.
-#[track_caller]
-pub fn check(renderer: &mut Renderer, case: &str, description: &Description) -> Frame {
-    let settings = kit::settings(renderer);
-    check_in(renderer, case, description, &settings)
-}
-
-#[track_caller]
-pub fn check_in(
-    renderer: &mut Renderer,
-    case: &str,
-    description: &Description,
-    settings: &[Options],
-) -> Frame {
-    let (scene, rays) = (kit::build(description), Rays::new(description, settings[0].size));
-    let (picture, mut first) = (rays.picture(), None);
-    assert!(picture.iter().any(|sight| sight.light != picture[0].light || sight.id != 0));
-    for options in settings {
-        let case = format!("{case}, {}", kit::label(options));
-        let frame = renderer.render(&scene, options).unwrap();
-        let finest = options.depth_mode.unwrap_or_default() == DepthMode::Reversed
-            && options.depth_format.unwrap_or(renderer.adapter().formats[0]) == DepthFormat::D32s8;
-        rays.assert_matches(&case, &picture, &frame, if finest { 1e-5 } else { 1e-3 });
-        kit::assert_stencil_is_zero(&case, &frame);
-        first.get_or_insert(frame);
-    }
-    first.unwrap()
 }

@@ -1,0 +1,89 @@
+//! Holds a device's frames to what the rays find.
+
+use glam::DVec2;
+use zstencil::plan::{DepthFormat, DepthMode};
+use zstencil::scene::Description;
+use zstencil::{Frame, Options, Renderer};
+
+use super::{Rays, Sight};
+use crate::kit::{self, alike, encode, judge};
+
+impl Rays {
+    /// What rays find on a circle about a pixel's centre.
+    fn ring(&self, at: usize, radius: f64) -> impl Iterator<Item = Sight> {
+        let way = |step: u32| DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 16.0);
+        (0..16).map(move |step| self.look(self.center(at) + way(step) * radius))
+    }
+
+    /// A pixel may show what a ray finds a tenth of a pixel away. The bias that keeps a shadow volume
+    /// off its own caster also lets light in at a face's edge, the farther the more it grazes the face.
+    fn allows_color(&self, at: usize, center: Sight, color: [u8; 4]) -> bool {
+        let shows = |sight: Sight| alike(encode(sight.light), color);
+        let other_face = |near: Sight| near.faces.distance(center.faces) > 1e-3;
+        let leaks = || center.grazing > 0.0 && self.ring(at, 0.25 * center.grazing).any(other_face);
+        [center].into_iter().chain(self.ring(at, 0.02)).chain(self.ring(at, 0.1)).any(shows)
+            || (leaks() && (0..256).any(|bits| shows(self.look_sparing(self.center(at), bits))))
+    }
+
+    /// Snapping moves a surface by far less than a fiftieth of a pixel.
+    fn allows_surface(&self, at: usize, center: Sight, id: u32, depth: f64, rounding: f64) -> bool {
+        if center.id == id && (center.depth - depth).abs() <= rounding * depth {
+            return true;
+        }
+        let nearby = self.ring(at, 0.02).chain([center]).filter(|sight| sight.id == id);
+        let depths: Vec<_> = nearby.map(|sight| sight.depth).collect();
+        depths
+            .iter()
+            .any(|a| depths.iter().any(|b| (a - depth).abs() <= (a - b).abs() + rounding * depth))
+    }
+
+    /// `rounding` is the share of its value by which a depth may be off.
+    #[track_caller]
+    pub fn assert_matches(&self, case: &str, picture: &[Sight], frame: &Frame, rounding: f64) {
+        let expected: Vec<_> = picture.iter().map(|sight| encode(sight.light)).collect();
+        let found = |at: usize| (frame.color[at], frame.depth[at], frame.ids[at]);
+        let is_wrong = |&at: &usize| {
+            let (color, depth, id) = found(at);
+            !((color == expected[at] || self.allows_color(at, picture[at], color))
+                && self.allows_surface(at, picture[at], id, depth.into(), rounding))
+        };
+        let mut wrong: Vec<_> = (0..expected.len()).filter(is_wrong).collect();
+        // Where several edges cross in one pixel, each may round its own way, to a mix that no ray finds.
+        if wrong.len() <= 2 {
+            wrong.retain(|&at| self.ring(at, 0.1).all(|near| encode(near.light) == expected[at]));
+        }
+        judge(case, &expected, frame, |at| {
+            let wanted = (expected[at], picture[at].depth, picture[at].id);
+            wrong.binary_search(&at).ok().map(|_| format!("{:?}, not {wanted:?}", found(at)))
+        });
+    }
+}
+
+/// Holds colour, depth and ids to the rays in every format and mode, and returns the first frame.
+#[track_caller]
+pub fn check(renderer: &mut Renderer, case: &str, description: &Description) -> Frame {
+    let settings = kit::settings(renderer);
+    check_in(renderer, case, description, &settings)
+}
+
+#[track_caller]
+pub fn check_in(
+    renderer: &mut Renderer,
+    case: &str,
+    description: &Description,
+    settings: &[Options],
+) -> Frame {
+    let (scene, rays) = (kit::build(description), Rays::new(description, settings[0].size));
+    let (picture, mut first) = (rays.picture(), None);
+    assert!(picture.iter().any(|sight| sight.light != picture[0].light || sight.id != 0));
+    for options in settings {
+        let case = format!("{case}, {}", kit::label(options));
+        let frame = renderer.render(&scene, options).unwrap();
+        let finest = options.depth_mode.unwrap_or_default() == DepthMode::Reversed
+            && options.depth_format.unwrap_or(renderer.adapter().formats[0]) == DepthFormat::D32s8;
+        rays.assert_matches(&case, &picture, &frame, if finest { 1e-5 } else { 1e-3 });
+        kit::assert_stencil_is_zero(&case, &frame);
+        first.get_or_insert(frame);
+    }
+    first.unwrap()
+}
