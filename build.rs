@@ -13,8 +13,8 @@ const SHADERS: [(&str, &[&str]); 6] = [
     ("surface.frag", &["NO_COLOR", "MULTISAMPLED", "WRITES_DEPTH", "PEEL"]),
     ("backdrop.vert", &[]),
     ("backdrop.frag", &[]),
-    ("ribbon.vert", &[]),
-    ("ribbon.frag", &["NO_COLOR", "MULTISAMPLED"]),
+    ("ribbon.vert", &["MULTISAMPLED", "SHORT"]),
+    ("ribbon.frag", &["NO_COLOR", "MULTISAMPLED", "SHORT"]),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -4,10 +4,10 @@ const uint MAX_LIGHTS = 8;
 
 layout(set = 0, binding = 0, std140) uniform PassBlock {
     mat4 clip_from_eye;
-    vec4 distance_rows[2];
     vec4 clip_plane;
     vec4 paint;
     vec4 depth_coefficients;
+    vec4 projection;     // of a w-buffer: the rasterizer's depth is x + y / distance; else zero
     vec4 up;
     vec4 lights[MAX_LIGHTS];
     vec4 light_shares[MAX_LIGHTS / 4];

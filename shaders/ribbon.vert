@@ -3,6 +3,8 @@
 
 #define RIBBONS
 #include "interface.glsl"
+#include "depth.glsl"
+#include "sight.glsl"
 
 layout(location = 0) flat out vec4 start;
 layout(location = 1) flat out vec4 end;
@@ -17,4 +19,8 @@ void main() {
     vec2 pixel = corner == 2 || corner >= 4 ? b.xy + along : a.xy - along;
     pixel += (corner % 2 == 0 ? 1.0 : -1.0) * vec2(-along.y, along.x);
     gl_Position = vec4(2.0 * pixel / pass.image_size - 1.0, 0.5, 1.0);
+#ifdef SHORT
+    // One depth serves a short segment. That keeps the early tests, and is much less work.
+    gl_Position.z = ribbon_depth(a, b, 0.5);
+#endif
 }

@@ -33,13 +33,15 @@ vec4 shade(vec4 color) {
     return vec4(color.rgb, TRANSLUCENT ? color.a : 1.0);
 }
 
-// The range, bias and rounding that the rasterizer applies to its own depth, done by hand.
+// A w-buffer's depth, or a coarse buffer's. It starts from the rasterizer's own depth, which has the
+// slope term of the bias in it. The range and the constant term are applied here.
 float own_depth() {
-    float depth = depth_at(distance_fraction.x / distance_fraction.y);
+    float depth = gl_FragCoord.z;
+    if (pass.projection.y != 0.0) {
+        depth = depth_at(pass.projection.y / max(depth - pass.projection.x, 1e-20));
+    }
     depth = mix(pass.depth_range.x, pass.depth_range.y, depth);
-    float slope = max(abs(dFdx(depth)), abs(dFdy(depth)));
     float bias = pass.bias_constant * step_at(depth);
-    if (pass.bias_slope != 0.0) bias += pass.bias_slope * slope;
     if (pass.bias_clamp > 0.0) bias = min(bias, pass.bias_clamp);
     if (pass.bias_clamp < 0.0) bias = max(bias, pass.bias_clamp);
     depth = clamp(depth + bias, 0.0, 1.0);

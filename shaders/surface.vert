@@ -43,9 +43,6 @@ void main() {
     if (VERTEX_COLORS) vertex_color = in_color;
     if (ID_COLOR) id = instance_id;
     if (CUTOUT || HATCHED) cutoff_and_slant = instance_cutoff_and_slant;
-    if (OWN_DEPTH) {
-        distance_fraction = vec2(dot(pass.distance_rows[0], eye), dot(pass.distance_rows[1], eye));
-    }
     if (LIGHT_COUNT > 0) {
         vec3 n = normal * normal_matrix;
         n *= inversesqrt(max(dot(n, n), 1e-30));

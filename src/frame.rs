@@ -1,8 +1,10 @@
 //! The arrays that rendering gives back.
 
+use std::ops::Range;
+
 use crate::geometry::Size;
 use crate::gpu::Readback;
-use crate::plan::ColorTarget;
+use crate::plan::{ColorTarget, Plan};
 use crate::scene::Rgba;
 
 /// One value for each pixel, row by row from the top. An array that was not asked for is empty.
@@ -34,26 +36,48 @@ impl Frame {
         self.size = plan.size;
         match plan.color.filter(|_| plan.keep.color) {
             Some(ColorTarget::Picture) => {
-                readback.color().clone_into(&mut self.color);
+                let background = Rgba::from_linear(plan.background).0;
+                spread(plan, &mut self.color, background, |row, out| {
+                    out.extend_from_slice(&readback.color()[row])
+                });
                 if plan.background.w < 1.0 {
                     self.color.iter_mut().for_each(unmultiply);
                 } else if plan.can_lower_alpha() {
                     self.color.iter_mut().for_each(|pixel| pixel[3] = 255);
                 }
             }
-            Some(ColorTarget::Ids) => {
-                self.ids.clear();
-                self.ids.extend(readback.color().iter().map(|&bytes| u32::from_ne_bytes(bytes)));
-            }
+            Some(ColorTarget::Ids) => spread(plan, &mut self.ids, 0, |row, out| {
+                out.extend(readback.color()[row].iter().map(|&bytes| u32::from_ne_bytes(bytes)));
+            }),
             None => {}
         }
         if plan.keep.depth {
-            readback.depth(&mut self.depth, plan.mapping.to_distance());
+            let to_distance = plan.mapping.to_distance();
+            spread(plan, &mut self.depth, 0.0, |row, out| readback.depth(row, out, to_distance));
         }
         if plan.keep.stencil {
-            readback.stencil().clone_into(&mut self.stencil);
+            spread(plan, &mut self.stencil, 0, |row, out| {
+                out.extend_from_slice(&readback.stencil()[row])
+            });
         }
     }
+}
+
+/// Makes `out` a whole image: `append` adds each row of the area that was read, and the rest is `empty`.
+fn spread<T: Copy>(
+    plan: &Plan,
+    out: &mut Vec<T>,
+    empty: T,
+    append: impl Fn(Range<usize>, &mut Vec<T>),
+) {
+    let (area, width) = (plan.read_area, plan.read_area.size().width as usize);
+    out.clear();
+    out.reserve(plan.size.pixels());
+    for (index, row) in (area.top..area.bottom).enumerate() {
+        out.resize(row as usize * plan.size.width as usize + area.left as usize, empty);
+        append(index * width..(index + 1) * width, out);
+    }
+    out.resize(plan.size.pixels(), empty);
 }
 
 /// The attachment holds colour times alpha. Image files hold the two apart.

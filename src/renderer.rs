@@ -18,8 +18,6 @@ pub struct Renderer {
     /// How many layers of translucency to peel. It is a guess from the last frame; a frame for
     /// which it is too low is drawn again.
     layers: u32,
-    /// Takes every other frame of a batch on a CPU device.
-    second_lane: Option<Box<Self>>,
 }
 
 /// All that decides a frame.
@@ -42,12 +40,17 @@ impl Renderer {
     }
 
     pub(crate) fn on(gpu: Gpu) -> Self {
-        Self { gpu, layers: 4, second_lane: None }
+        Self { gpu, layers: 4 }
     }
 
     /// The device that was opened.
     pub fn adapter(&self) -> &Adapter {
         self.gpu.adapter()
+    }
+
+    /// The bytes of device memory that it holds now.
+    pub fn device_memory(&self) -> u64 {
+        self.gpu.memory()
     }
 
     /// Renders a scene with its own camera.
@@ -78,26 +81,6 @@ impl Renderer {
         cameras: &[Camera],
         options: &Options,
         mut receive: impl FnMut(usize, &mut Frame) -> Result<()>,
-    ) -> Result<()> {
-        if !tuning::lanes::worthwhile(self, cameras.len()) {
-            return self.render_in_turn(scene, cameras, options, &mut receive);
-        }
-        let mut second = match self.second_lane.take() {
-            Some(second) => second,
-            None => Box::new(Self::on(self.gpu.sibling()?)),
-        };
-        let result = tuning::lanes::render_each([self, &mut second], scene, cameras, options, &mut receive);
-        self.second_lane = Some(second);
-        result
-    }
-
-    /// Submits each frame before it waits for the one before.
-    pub(crate) fn render_in_turn(
-        &mut self,
-        scene: &Scene,
-        cameras: &[Camera],
-        options: &Options,
-        receive: &mut dyn FnMut(usize, &mut Frame) -> Result<()>,
     ) -> Result<()> {
         let mut shots = cameras.iter().map(|camera| Shot { scene, camera, options });
         let mut start_next = |this: &mut Self| {
@@ -161,6 +144,7 @@ impl Renderer {
         })?;
         let submit = |mut plan| {
             if !options.without.contains(&Mechanism::Culling) {
+                tuning::crop(&mut plan);
                 tuning::lighten(&mut plan, &mut self.gpu)?;
             }
             self.gpu.submit(plan, true)
@@ -224,6 +208,7 @@ impl Renderer {
             background: scene.background.premultiplied(),
             passes: compose::frame(&stage, scope)?,
             keep: Aspects { color: true, ..Aspects::default() },
+            render_area: options.size.rect(),
             read_area: options.size.rect(),
             resume: false,
             unfinished: false,

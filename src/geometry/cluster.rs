@@ -25,19 +25,27 @@ impl Cluster {
     /// The most triangles in one.
     pub const TRIANGLES: usize = 128;
 
-    pub(super) fn new(mesh: &Mesh, triangles: Range<usize>, vertices: Range<usize>) -> Self {
+    pub(super) fn new(mesh: &Mesh, triangles: Range<usize>) -> Self {
+        let corners = mesh.triangles[triangles.clone()].as_flattened();
+        let vertices = corners[0] as usize
+            ..corners.iter().fold(0, |last, &corner| corner.max(last)) as usize + 1;
         let point = |vertex: usize| Vec3A::from(mesh.positions[vertex]);
         let everywhere = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
-        let (min, max) = vertices.clone().map(point).fold(everywhere, |(min, max), p| (min.min(p), max.max(p)));
+        let (min, max) =
+            vertices.clone().map(point).fold(everywhere, |(min, max), p| (min.min(p), max.max(p)));
 
         let mut normals = [Vec3A::ZERO; Self::TRIANGLES];
         for (normal, &[a, b, c]) in normals.iter_mut().zip(&mesh.triangles[triangles.clone()]) {
             let first = point(a as usize);
-            *normal = (point(b as usize) - first).cross(point(c as usize) - first).normalize_or_zero();
+            *normal =
+                (point(b as usize) - first).cross(point(c as usize) - first).normalize_or_zero();
         }
         let normals = &normals[..triangles.len()];
         let axis = normals.iter().sum::<Vec3A>().normalize_or_zero();
-        let cosine = normals.iter().map(|normal| normal.dot(axis)).fold(1.0, |a, b| if a < b { a } else { b });
+        let cosine = normals
+            .iter()
+            .map(|normal| normal.dot(axis))
+            .fold(1.0, |a, b| if a < b { a } else { b });
         let spread = if cosine > 0.0 { (1.0 - cosine * cosine).sqrt() + 0.02 } else { 2.0 };
         Self { triangles, vertices, min: min.into(), max: max.into(), axis: axis.into(), spread }
     }

@@ -45,8 +45,10 @@ impl Contour {
 pub fn cut(mesh: &Mesh, space_from_mesh: &DAffine3, plane: &Plane) -> (MeshData, Vec<Contour>) {
     let mut data = mesh.to_data();
     let normal_matrix = space_from_mesh.matrix3.inverse().transpose();
-    for (vertex, (position, normal)) in data.positions.iter_mut().zip(&mut data.normals).enumerate() {
-        *position = space_from_mesh.transform_point3(mesh.point(mesh.solids().welded[vertex])).as_vec3();
+    for (vertex, (position, normal)) in data.positions.iter_mut().zip(&mut data.normals).enumerate()
+    {
+        *position =
+            space_from_mesh.transform_point3(mesh.point(mesh.solids().welded[vertex])).as_vec3();
         *normal = (normal_matrix * normal.as_dvec3()).normalize_or_zero().as_vec3();
     }
     // A face that lies in the plane, give or take rounding, goes: the cap takes its place.

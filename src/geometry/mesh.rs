@@ -3,7 +3,9 @@ use std::sync::OnceLock;
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use meshopt::VertexDataAdapter;
+use rayon::prelude::*;
 
+use super::order::{Ordered, order};
 use super::{Bounds, Cluster, Edges, Solids};
 use crate::model::{Material, MeshData, PrimitiveData};
 
@@ -50,14 +52,13 @@ impl Mesh {
     /// Prepares data whose indices are in range.
     pub fn new(data: &MeshData) -> Self {
         let mut mesh = Self::default();
-        // Where each vertex of `data` was last copied to.
-        let mut copies = vec![u32::MAX; data.positions.len()];
         for primitive in &data.primitives {
             let (first_triangle, first_line) = (mesh.triangles.len(), mesh.lines.len());
-            mesh.add_triangles(data, &primitive.triangles, &mut copies);
+            mesh.add_triangles(data, &primitive.triangles);
             for line in &primitive.lines {
-                let line = line.map(|vertex| mesh.add_vertex(data, vertex, Vec3::Y));
-                mesh.lines.push(line);
+                let first = mesh.positions.len() as u32;
+                mesh.add_vertices(data, &line.map(|vertex| (vertex, Vec3::Y)));
+                mesh.lines.push([first, first + 1]);
             }
             mesh.primitives.push(Primitive {
                 triangles: first_triangle..mesh.triangles.len(),
@@ -68,50 +69,39 @@ impl Mesh {
         mesh
     }
 
-    fn add_triangles(&mut self, data: &MeshData, triangles: &[[u32; 3]], copies: &mut [u32]) {
-        let Some(first) = triangles.first() else { return };
-        let positions = adapter(&data.positions);
-        let mut indices = triangles.as_flattened();
-        let sorted;
-        if triangles.len() > Cluster::TRIANGLES {
-            sorted = meshopt::spatial_sort_triangles(indices, &positions);
-            indices = &sorted;
+    fn add_triangles(&mut self, data: &MeshData, triangles: &[[u32; 3]]) {
+        let (first, Ordered { triangles, vertices }) =
+            (self.triangles.len(), order(data, triangles, self.positions.len()));
+        self.add_vertices(data, &vertices);
+        if first == 0 {
+            self.triangles = triangles;
+        } else {
+            self.triangles.extend(triangles);
         }
-        let has_normals = data.normals.get(first[0] as usize).is_some_and(|&n| n != Vec3::ZERO);
-        let corner_normals = (!has_normals)
-            .then(|| meshopt::generate_normals(Some(indices), &positions, CREASE_ANGLE, 0.0));
-
-        self.triangles.reserve(triangles.len());
-        let mut corner = 0;
-        for cluster in indices.as_chunks::<3>().0.chunks(Cluster::TRIANGLES) {
-            let (first_triangle, first_vertex) = (self.triangles.len(), self.positions.len());
-            for triangle in cluster {
-                let triangle = triangle.map(|vertex| {
-                    let copy = &mut copies[vertex as usize];
-                    let at_hand = (first_vertex..self.positions.len()).contains(&(*copy as usize));
-                    let computed = corner_normals.as_ref().map(|all| Vec3::from(all[corner]));
-                    corner += 1;
-                    if !at_hand || computed.is_some_and(|n| n != self.normals[*copy as usize]) {
-                        let normal = computed.unwrap_or_else(|| data.normals[vertex as usize]);
-                        *copy = self.add_vertex(data, vertex, normal);
-                    }
-                    *copy
-                });
-                self.triangles.push(triangle);
-            }
-            let vertices = first_vertex..self.positions.len();
-            let triangles = first_triangle..self.triangles.len();
-            self.clusters.push(Cluster::new(self, triangles, vertices));
-        }
+        let end = self.triangles.len();
+        let starts = (first..end).into_par_iter().step_by(Cluster::TRIANGLES).with_min_len(64);
+        let clusters: Vec<_> = starts
+            .map(|start| Cluster::new(self, start..end.min(start + Cluster::TRIANGLES)))
+            .collect();
+        self.clusters.extend(clusters);
     }
 
-    fn add_vertex(&mut self, data: &MeshData, vertex: u32, normal: Vec3) -> u32 {
-        let vertex = vertex as usize;
-        self.positions.push(data.positions[vertex]);
-        self.normals.push(normal);
-        self.uvs.extend(data.uvs.get(vertex));
-        self.colors.extend(data.colors.get(vertex));
-        self.positions.len() as u32 - 1
+    fn add_vertices(&mut self, data: &MeshData, vertices: &[(u32, Vec3)]) {
+        fn gather<T: Copy + Send + Sync>(to: &mut Vec<T>, from: &[T], vertices: &[(u32, Vec3)]) {
+            if !from.is_empty() {
+                to.par_extend(
+                    vertices
+                        .par_iter()
+                        .with_min_len(1 << 14)
+                        .map(|&(vertex, _)| from[vertex as usize]),
+                );
+            }
+        }
+        gather(&mut self.positions, &data.positions, vertices);
+        gather(&mut self.uvs, &data.uvs, vertices);
+        gather(&mut self.colors, &data.colors, vertices);
+        self.normals
+            .par_extend(vertices.par_iter().with_min_len(1 << 14).map(|&(_, normal)| normal));
     }
 
     /// The mesh as a reader would give it.

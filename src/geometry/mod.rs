@@ -5,6 +5,7 @@ mod cluster;
 mod cut;
 mod edges;
 mod mesh;
+mod order;
 mod plane;
 mod rect;
 mod solids;

@@ -20,7 +20,8 @@ impl Solids {
         // a grid about as fine as `f32` can resolve across the mesh.
         let extent = mesh.bounds().size().max_element().max(1e-30);
         let cells = (23.0 - extent.log2().ceil()).exp2() as f32;
-        let snapped: Vec<_> = mesh.positions.iter().map(|position| (position * cells).round()).collect();
+        let snapped: Vec<_> =
+            mesh.positions.iter().map(|position| (position * cells).round()).collect();
         let welded = meshopt::generate_position_remap(&adapter(&snapped));
         let corners = |triangle: &[u32; 3]| triangle.map(|vertex| welded[vertex as usize]);
 

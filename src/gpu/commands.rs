@@ -160,7 +160,7 @@ impl Use {
         layout: Layout::TRANSFER_DST_OPTIMAL,
     };
     pub const SAMPLE: Self = Self {
-        stage: Stage::FRAGMENT_SHADER,
+        stage: Stage::from_raw(Stage::VERTEX_SHADER.as_raw() | Stage::FRAGMENT_SHADER.as_raw()),
         access: Access::SHADER_READ,
         layout: Layout::SHADER_READ_ONLY_OPTIMAL,
     };

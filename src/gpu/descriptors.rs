@@ -32,7 +32,8 @@ pub struct DescriptorSet {
 
 impl Layouts {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
-        let set_layout = |name, types: &[DescriptorType], stages| {
+        let stages = vk::ShaderStageFlags::VERTEX | vk::ShaderStageFlags::FRAGMENT;
+        let set_layout = |name, types: &[DescriptorType]| {
             let binding = |(&kind, index)| {
                 vk::DescriptorSetLayoutBinding::default()
                     .binding(index)
@@ -45,12 +46,8 @@ impl Layouts {
             // SAFETY: `bindings` outlives the call.
             device.own(name, unsafe { device.raw.create_descriptor_set_layout(&info, None) })
         };
-        let frame = set_layout(
-            "frame set",
-            &FRAME_BINDINGS,
-            vk::ShaderStageFlags::VERTEX | vk::ShaderStageFlags::FRAGMENT,
-        )?;
-        let image = set_layout("image set", &IMAGE_BINDINGS, vk::ShaderStageFlags::FRAGMENT)?;
+        let frame = set_layout("frame set", &FRAME_BINDINGS)?;
+        let image = set_layout("image set", &IMAGE_BINDINGS)?;
         let sets = [*frame, *image, *image];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
         // SAFETY: the set layouts are alive.

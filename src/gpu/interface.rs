@@ -17,10 +17,10 @@ pub mod spirv {
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct PassBlock {
     clip_from_eye: Mat4,
-    distance_rows: [Vec4; 2],
     clip_plane: Vec4,
     paint: Vec4,
     depth_coefficients: Vec4,
+    projection: Vec4,
     up: Vec4,
     lights: [Vec4; Lighting::MAX_LIGHTS],
     light_shares: [f32; Lighting::MAX_LIGHTS],
@@ -48,10 +48,13 @@ impl PassBlock {
         let ribbons = if let Draws::Ribbons(ribbons) = &pass.draws { Some(ribbons) } else { None };
         Self {
             clip_from_eye: pass.transform.clip_from_eye,
-            distance_rows: pass.transform.distance,
             clip_plane: pass.clip_plane.unwrap_or_default(),
             paint: if let Paint::Flat(color) = pass.color.paint { color } else { Vec4::ZERO },
             depth_coefficients: plan.mapping.coefficients().as_vec4(),
+            projection: match plan.mapping.is_w_buffer() {
+                true => plan.mapping.of_projection().coefficients().as_vec4(),
+                false => Vec4::ZERO,
+            },
             up: pass.lighting.up.extend(0.0),
             lights: std::array::from_fn(|index| light(index).0),
             light_shares: std::array::from_fn(|index| light(index).1),
@@ -170,7 +173,7 @@ mod tests {
         macro_rules! offsets {
             ($($field:ident)*) => { vec![$((stringify!($field), offset_of!(PassBlock, $field) as u32)),*] };
         }
-        let host = offsets!(clip_from_eye distance_rows clip_plane paint depth_coefficients up lights
+        let host = offsets!(clip_from_eye clip_plane paint depth_coefficients projection up lights
             light_shares image_size depth_range bias_constant bias_slope bias_clamp depth_step coarse_steps
             far_depth backdrop_depth opacity pixel_size ribbon_width ribbon_dash ribbon_setback);
 

@@ -141,7 +141,11 @@ impl Image {
             && spec.format == vk::Format::R8G8B8A8_SRGB
             && spec.usage.contains(vk::ImageUsageFlags::COLOR_ATTACHMENT);
         let info = vk::ImageCreateInfo::default()
-            .flags(if two_views { vk::ImageCreateFlags::MUTABLE_FORMAT } else { Default::default() })
+            .flags(if two_views {
+                vk::ImageCreateFlags::MUTABLE_FORMAT
+            } else {
+                Default::default()
+            })
             .image_type(vk::ImageType::TYPE_2D)
             .format(spec.format)
             .extent(extent(spec.size).into())

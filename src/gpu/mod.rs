@@ -14,6 +14,7 @@ mod instance;
 mod interface;
 mod memory;
 mod meshes;
+mod pacing;
 mod pipeline;
 mod pipeline_key;
 mod readback;
@@ -108,11 +109,6 @@ impl Gpu {
         Self::new(Device::new(instance, adapter, &[])?)
     }
 
-    /// Opens the same physical device once more, with a queue of its own.
-    pub fn sibling(&self) -> Result<Self> {
-        Self::new(Device::new(self.device.instance.clone(), self.adapter().clone(), &[])?)
-    }
-
     fn new(device: Arc<Device>) -> Result<Self> {
         Ok(Self {
             idle: Vec::new(),
@@ -127,6 +123,13 @@ impl Gpu {
 
     pub fn adapter(&self) -> &Adapter {
         &self.device.adapter
+    }
+
+    pub fn memory(&self) -> u64 {
+        self.device
+            .allocator
+            .lock()
+            .map_or(0, |allocator| allocator.generate_report().total_allocated_bytes)
     }
 
     /// Records a plan and queues it, without waiting. What it keeps is read back, though the picture
@@ -161,6 +164,7 @@ impl Gpu {
             stream_buffer: *slot.stream.raw,
             frame_set: slot.frame_set.raw,
             queries: *slot.queries,
+            pacer: slot.pacer.as_ref(),
             bound: None,
             encoded: false,
         };
@@ -216,5 +220,30 @@ impl Gpu {
 impl Drop for Gpu {
     fn drop(&mut self) {
         self.device.wait_idle();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ash::vk;
+
+    use super::memory::Buffer;
+    use super::*;
+
+    #[test]
+    fn validation_catches_two_writes_with_no_barrier_between_them() {
+        let validation = Validation::default();
+        let options = DeviceOptions { validation: Some(validation.clone()), ..Default::default() };
+        let mut gpu = Gpu::headless(&options).unwrap();
+        let (usage, location) =
+            (vk::BufferUsageFlags::TRANSFER_DST, gpu_allocator::MemoryLocation::GpuOnly);
+        let buffer = Buffer::new(&gpu.device, "planted hazard", 64, usage, location).unwrap();
+        gpu.uploads.begin().unwrap();
+        for value in [1, 2] {
+            assert_eq!(validation.messages(), [""; 0]);
+            // SAFETY: the buffer is alive, and the commands are never submitted.
+            unsafe { gpu.device.raw.cmd_fill_buffer(gpu.uploads.raw, *buffer.raw, 0, 64, value) };
+        }
+        assert!(validation.messages().concat().contains("WRITE_AFTER_WRITE"));
     }
 }

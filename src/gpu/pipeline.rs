@@ -86,7 +86,7 @@ impl Pipelines {
             Shaders::Mesh | Shaders::Volume => {
                 vertex_input(&key.constants, key.shaders == Shaders::Volume)
             }
-            Shaders::Backdrop | Shaders::Ribbon => Default::default(),
+            Shaders::Backdrop | Shaders::Ribbon { .. } => Default::default(),
         };
         let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
             .vertex_binding_descriptions(&bindings)
@@ -152,9 +152,10 @@ fn shader_code(key: &PipelineKey) -> impl Iterator<Item = &'static [u32]> {
             }),
         ),
         Shaders::Backdrop => (spirv::BACKDROP_VERT[0], paints.then_some(spirv::BACKDROP_FRAG[0])),
-        Shaders::Ribbon => {
-            (spirv::RIBBON_VERT[0], Some(spirv::RIBBON_FRAG[variant(&[no_color, multisampled])]))
-        }
+        Shaders::Ribbon { short } => (
+            spirv::RIBBON_VERT[variant(&[multisampled, short])],
+            Some(spirv::RIBBON_FRAG[variant(&[no_color, multisampled, short])]),
+        ),
     };
     [vertex].into_iter().chain(fragment)
 }

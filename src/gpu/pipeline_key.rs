@@ -14,7 +14,9 @@ pub enum Shaders {
     /// The mesh shaders, fed four coordinates.
     Volume,
     Backdrop,
-    Ribbon,
+    Ribbon {
+        short: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +53,9 @@ impl PipelineKey {
             }
             Draws::Volume(_) => (Shaders::Volume, plan.mapping.needs_shader()),
             Draws::Backdrop(_) => (Shaders::Backdrop, false),
-            Draws::Ribbons(ribbons) => (Shaders::Ribbon, ribbons.setback.is_some()),
+            Draws::Ribbons(ribbons) => {
+                (Shaders::Ribbon { short: ribbons.short }, ribbons.setback.is_some())
+            }
         };
         let (cull_mode, plain) = (pass.cull_mode(draw), Look::default());
         let look = draw.map_or(&plain, |draw| &draw.look);
@@ -76,7 +80,7 @@ impl PipelineKey {
         };
         let lines = draw.is_some_and(|draw| matches!(draw.elements, Elements::Lines(_)));
         let fixed = |stencil| Stencil { reference: 0, compare_mask: 0, write_mask: 0, ..stencil };
-        let surface_writes_depth = own_depth && shaders != Shaders::Ribbon;
+        let ribbon = matches!(shaders, Shaders::Ribbon { .. });
         Self {
             formats: Formats::of(plan),
             shaders,
@@ -84,7 +88,8 @@ impl PipelineKey {
             clipped: pass.clip_plane.is_some(),
             peel: pass.peel,
             // A depth that the shader writes is one for the whole pixel, unless it runs per sample.
-            per_sample: surface_writes_depth
+            per_sample: own_depth
+                && !ribbon
                 && plan.samples > 1
                 && plan.mapping.mode == DepthMode::Linear,
             topology: if lines {
@@ -96,8 +101,8 @@ impl PipelineKey {
             cull_mode,
             front_face: pass.front_face,
             depth_clamp: pass.depth_clamp,
-            // The rasterizer's bias does not reach a depth that the shader writes.
-            depth_bias: pass.depth.bias != Bias::NONE && !own_depth && shaders != Shaders::Ribbon,
+            // A ribbon's shader applies the bias itself.
+            depth_bias: pass.depth.bias != Bias::NONE && !ribbon,
             depth_test: pass.depth.enabled().then_some(pass.depth.compare_op),
             depth_write: pass.depth.write,
             stencil: pass.stencil_enabled().then(|| pass.stencil_faces().map(fixed)),

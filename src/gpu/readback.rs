@@ -1,5 +1,7 @@
 //! What comes back from the device, and where it lies in the read-back buffer.
 
+use std::ops::Range;
+
 use bytemuck::cast_slice;
 
 use crate::plan::{DepthFormat, Plan, Tally, Transfer};
@@ -57,21 +59,21 @@ pub struct Readback<'a> {
 
 impl Readback<'_> {
     fn image(&self, index: usize, bytes: usize) -> &[u8] {
-        self.layout.images[index]
-            .map_or(&[], |start| &self.bytes[start..][..bytes * self.plan.read_area.size().pixels()])
+        self.layout.images[index].map_or(&[], |start| {
+            &self.bytes[start..][..bytes * self.plan.read_area.size().pixels()]
+        })
     }
 
     pub fn color(&self) -> &[[u8; 4]] {
         cast_slice(self.image(0, 4))
     }
 
-    /// Replaces `out` with `convert` of each stored depth.
-    pub fn depth(&self, out: &mut Vec<f32>, convert: impl Fn(f32) -> f32) {
-        out.clear();
-        let format = self.plan.format;
+    /// Appends `convert` of each stored depth in a range of the pixels.
+    pub fn depth(&self, pixels: Range<usize>, out: &mut Vec<f32>, convert: impl Fn(f32) -> f32) {
+        let size = if self.plan.format == DepthFormat::D16 { 2 } else { 4 };
         decode_depth(
-            format,
-            self.image(1, if format == DepthFormat::D16 { 2 } else { 4 }),
+            self.plan.format,
+            &self.image(1, size)[size * pixels.start..size * pixels.end],
             out,
             convert,
         );

@@ -10,6 +10,7 @@ use super::descriptors::{FRAME_SET, SNAPSHOT_SET, TEXTURE_SET};
 use super::interface::Binding;
 use super::memory::extent;
 use super::meshes::Meshes;
+use super::pacing::Pacer;
 use super::pipeline::Pipelines;
 use super::pipeline_key::PipelineKey;
 use super::stream::{SEGMENTS_PER_DRAW, Stream};
@@ -35,6 +36,7 @@ pub struct Recorder<'a> {
     pub frame_set: vk::DescriptorSet,
     /// One query for each pass with a tally, in order.
     pub queries: vk::QueryPool,
+    pub pacer: Option<&'a Pacer>,
     /// The pipeline that is bound.
     pub bound: Option<PipelineKey>,
     /// Whether the current render pass takes colours that are already sRGB.
@@ -54,12 +56,13 @@ impl Recorder<'_> {
                 first.before.iter().for_each(|transfer| copier.transfer(transfer));
             }
             self.encoded = run.ops.encoded;
-            let clear_values = [vk::ClearValue { depth_stencil }, self.clear_color(plan.background)];
+            let clear_values =
+                [vk::ClearValue { depth_stencil }, self.clear_color(plan.background)];
             let (framebuffer, render_pass) = self.target.render_pass(run.ops);
             let begin = vk::RenderPassBeginInfo::default()
                 .render_pass(render_pass)
                 .framebuffer(framebuffer)
-                .render_area(rect(plan.size.rect()))
+                .render_area(rect(plan.render_area))
                 .clear_values(&clear_values);
             // SAFETY: see `Recorder`. The framebuffer was made for this render pass.
             unsafe {
@@ -144,7 +147,12 @@ impl Recorder<'_> {
     fn set_dynamic_state(&self, pass: &Pass) {
         let (device, commands, size) =
             (self.device, self.commands.raw, self.plan.size.extent().as_vec2());
-        let ([min_depth, max_depth], bias) = (pass.depth.range, pass.depth.bias);
+        let ([mut min_depth, mut max_depth], mut bias) = (pass.depth.range, pass.depth.bias);
+        if self.plan.mapping.needs_shader() && !matches!(pass.draws, Draws::Backdrop(_)) {
+            // `own_depth` in surface.frag does the rest. A w-buffer's projection runs backward.
+            bias = if self.plan.mapping.is_w_buffer() { -bias } else { bias };
+            (min_depth, max_depth, bias.constant) = (0.0, 1.0, 0.0);
+        }
         let viewport =
             vk::Viewport { x: 0.0, y: 0.0, width: size.x, height: size.y, min_depth, max_depth };
         let faces = [vk::StencilFaceFlags::FRONT, vk::StencilFaceFlags::BACK];
@@ -218,14 +226,24 @@ impl Recorder<'_> {
                 &[placements],
             );
             device.cmd_bind_index_buffer(commands, indices, offset, vk::IndexType::UINT32);
-            device.cmd_draw_indexed(
-                commands,
-                count as u32,
-                draw.placements.len() as u32,
-                first as u32,
-                0,
-                0,
-            );
+        }
+        // A GPU takes it in one draw. For a CPU, one instance is cut into runs of whole primitives.
+        let instances = draw.placements.len();
+        let run = if self.pacer.is_some() && instances == 1 { 3 * Pacer::TRIANGLES } else { count };
+        for start in (0..count).step_by(run) {
+            let count = run.min(count - start);
+            // SAFETY: see `Recorder`. The run lies within the indices that are bound.
+            unsafe {
+                device.cmd_draw_indexed(
+                    commands,
+                    count as u32,
+                    instances as u32,
+                    (first + start) as u32,
+                    0,
+                    0,
+                )
+            };
+            self.pacer.inspect(|pacer| pacer.after_draw(commands, instances * count / 3));
         }
     }
 

@@ -59,8 +59,8 @@ pub fn create(
         subpass = subpass.color_attachments(&color);
         if ops.resolve {
             // The resolve writes every pixel, so there is nothing to load.
-            let resolved =
-                attachment(target.format(ops.encoded), Store::STORE).samples(vk::SampleCountFlags::TYPE_1);
+            let resolved = attachment(target.format(ops.encoded), Store::STORE)
+                .samples(vk::SampleCountFlags::TYPE_1);
             attachments.push(resolved.load_op(Load::DONT_CARE).initial_layout(Layout::UNDEFINED));
             subpass = subpass.resolve_attachments(&resolve);
         }

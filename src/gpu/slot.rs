@@ -11,6 +11,7 @@ use super::descriptors::{DescriptorSet, Layouts};
 use super::device::{Device, Owned};
 use super::interface::PassBlock;
 use super::memory::Buffer;
+use super::pacing::Pacer;
 use super::readback::{Layout, Readback};
 use super::stream::Stream;
 use crate::plan::Plan;
@@ -22,6 +23,7 @@ pub struct Slot {
     pub stream: Buffer,
     pub readback: Buffer,
     pub queries: Owned<vk::QueryPool>,
+    pub pacer: Option<Pacer>,
     query_capacity: usize,
     counts: Vec<u64>,
 }
@@ -34,6 +36,7 @@ impl Slot {
             stream: stream_buffer(device, 0)?,
             readback: readback_buffer(device, 0)?,
             queries: query_pool(device, 1)?,
+            pacer: Pacer::new(device)?,
             query_capacity: 1,
             counts: Vec::new(),
         })
@@ -57,6 +60,7 @@ impl Slot {
         stream.write(&mut self.stream);
         self.frame_set.point_at(&self.stream, [size_of::<PassBlock>(), stream.segment_range]);
 
+        self.pacer.iter().for_each(|pacer| pacer.reset(self.commands.raw));
         let tallies = plan.passes.iter().filter(|pass| pass.tally.is_some()).count();
         if self.query_capacity < tallies {
             (self.queries, self.query_capacity) = (query_pool(device, tallies)?, tallies);

@@ -40,9 +40,19 @@ impl Target {
         let depth = image("depth and stencil", formats.depth.vk(), depth_usage, formats.samples)?;
         let mut colors = Vec::new();
         if let Some(color) = formats.color {
-            colors.push(image("colour", color.format(false), Usage::COLOR_ATTACHMENT, formats.samples)?);
+            colors.push(image(
+                "colour",
+                color.format(false),
+                Usage::COLOR_ATTACHMENT,
+                formats.samples,
+            )?);
             if formats.samples > 1 {
-                colors.push(image("resolved colour", color.format(false), Usage::COLOR_ATTACHMENT, 1)?);
+                colors.push(image(
+                    "resolved colour",
+                    color.format(false),
+                    Usage::COLOR_ATTACHMENT,
+                    1,
+                )?);
             }
         }
         Ok(Self {
@@ -93,7 +103,9 @@ impl Target {
         let device = &self.depth.raw.device;
         let render_pass = render_pass::create(device, self.formats, ops)?;
         let colors = self.colors.iter().take(if ops.resolve { 2 } else { 1 });
-        let view = |image: &Image| **image.unorm_view.as_ref().filter(|_| ops.encoded).unwrap_or(&image.view);
+        let view = |image: &Image| {
+            **image.unorm_view.as_ref().filter(|_| ops.encoded).unwrap_or(&image.view)
+        };
         let views: Vec<_> = [&self.depth].into_iter().chain(colors).map(view).collect();
         let info = vk::FramebufferCreateInfo::default()
             .render_pass(*render_pass)

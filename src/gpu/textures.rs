@@ -1,6 +1,7 @@
 //! Mipmapped textures in device memory, kept for as long as their images are.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::{Arc, Weak};
 
 use anyhow::{Result, ensure};
@@ -59,7 +60,7 @@ impl Textures {
     }
 
     fn sampler(&mut self, wrap: [Wrap; 2], commands: &Commands) -> Result<vk::Sampler> {
-        if !self.samplers.contains_key(&wrap) {
+        if let Entry::Vacant(vacant) = self.samplers.entry(wrap) {
             let [u, v] = wrap.map(|wrap| match wrap {
                 Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
                 Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
@@ -76,7 +77,7 @@ impl Textures {
             // SAFETY: it uses no optional feature.
             let sampler =
                 device.own("texture sampler", unsafe { device.raw.create_sampler(&info, None) })?;
-            self.samplers.insert(wrap, sampler);
+            vacant.insert(sampler);
         }
         Ok(*self.samplers[&wrap])
     }

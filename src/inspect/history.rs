@@ -1,6 +1,6 @@
 //! The history of one pixel. The frame is drawn again, one object at a time and only around that
-//! pixel. Before each object, three draws that write nothing ask the device whether it covers the
-//! pixel, passes the stencil test, and passes the depth test.
+//! pixel. Before each object, two draws that write nothing ask the device whether it covers the pixel
+//! and passes the stencil test. A query around the real draw tells whether it passed both tests.
 
 use anyhow::{Result, ensure};
 use ash::vk::CompareOp;
@@ -71,9 +71,9 @@ impl Renderer {
             let (pass, [r, g, b, _]) = (&plan.passes[index], after.color);
             let outcome = match found {
                 [false, _, _] => return None,
-                [_, false, _] => Outcome::StencilFailed,
-                [_, _, false] => Outcome::DepthFailed,
-                _ => Outcome::Passed,
+                [_, _, true] => Outcome::Passed,
+                [_, true, _] => Outcome::DepthFailed,
+                _ => Outcome::StencilFailed,
             };
             let nameless = if matches!(pass.draws, Draws::Volume(_)) {
                 "(shadow volumes)"
@@ -106,6 +106,13 @@ fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Pass>, Vec<(usize, u32)>) {
         .iter()
         .map(|pass| if let Draws::Ribbons(it) = &pass.draws { it.width as u32 + 4 } else { 0 });
     let around = pixel.grown(reach.max().unwrap_or(0)).intersection(plan.size.rect());
+    let row = Rect { left: around.left, right: around.right, ..pixel };
+    let ring = [
+        Rect { bottom: y, ..around },
+        Rect { top: y + 1, ..around },
+        Rect { right: x, ..row },
+        Rect { left: x + 1, ..row },
+    ];
     let read = vec![Transfer::ReadPixel([x, y])];
 
     let (mut passes, mut suspects) = (Vec::new(), Vec::new());
@@ -128,28 +135,24 @@ fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Pass>, Vec<(usize, u32)>) {
 
         for (id, draws) in by_object(plan, whole, scissor) {
             let real = Pass { draws, ..idle.clone() };
-            let mut both = Pass {
+            let center = Pass {
                 scissor: scissor.intersection(pixel),
-                depth: Depth { write: false, ..real.depth },
-                color: Color::OFF,
                 tally: Some(Tally::Samples),
                 ..real.clone()
             };
-            both.change_stencil(|stencil| Stencil { write_mask: 0, ..stencil });
-            let stencil = Pass { depth: Depth::OFF, peel: false, ..both.clone() };
+            let mut stencil =
+                Pass { depth: Depth::OFF, peel: false, color: Color::OFF, ..center.clone() };
+            stencil.change_stencil(|stencil| Stencil { write_mask: 0, ..stencil });
             let covers = Pass {
                 before: read.clone(),
                 stencil: Stencil::OFF,
                 stencil_back: None,
                 ..stencil.clone()
             };
-            passes.extend([
-                covers,
-                stencil,
-                both,
-                real,
-                Pass { before: read.clone(), ..idle.clone() },
-            ]);
+            passes.extend([covers, stencil, center, Pass { before: read.clone(), ..idle.clone() }]);
+            passes.extend(
+                ring.map(|part| Pass { scissor: scissor.intersection(part), ..real.clone() }),
+            );
             suspects.push((index, id));
         }
     }

@@ -75,10 +75,12 @@ impl Trials {
     fn pair(self, row: u32, column: u32, place: u32) -> [f64; 2] {
         let (gap, margin) = (self.gap(row, column), 1e-3 * (1.0 - self.near / self.far));
         let (first, last) = (self.near * (1.0 + margin), self.far * (1.0 - margin) - gap);
-        let start = (self.distance(row) - gap).min(last - gap).max(first);
-        // The second term moves even the smallest gap across many steps of an `f32`.
-        let shift = f64::from(place) / f64::from(PLACES) * (gap + 0.37 * margin * start);
-        let nearer = (start + shift).min(last.max(first));
+        // The pair moves by its gap, or for a tiny gap across many steps of an `f32`; but never so
+        // far that it stands at another distance.
+        let reach = gap.clamp(0.37 * margin * self.distance(row), 0.05 * self.distance(row));
+        let shift = f64::from(place) / f64::from(PLACES) * reach;
+        let nearer =
+            ((self.distance(row).min(last) - reach).max(first) + shift).min(last.max(first));
         [nearer, nearer + gap]
     }
 

@@ -95,7 +95,8 @@ impl Renderer {
             );
             pass.stencil =
                 test.then(StencilOp::INCREMENT_AND_CLAMP, if shades { counter } else { 0 });
-            (pass.stencil_back, pass.clear.stencil) = (None, None);
+            // A pass that clears colour starts the picture again, and the count with it.
+            (pass.stencil_back, pass.clear.stencil) = (None, pass.clear.color.map(|_| 0));
         }
         let frame = self.render_plan(&plan, Outputs { stencil: true, ..Outputs::NONE })?;
         let heat = [0x000000, 0x1f4e9c, 0x2aa876, 0xe8d44d, 0xf28e2b, 0xe03131, 0xd63fa8, 0xffffff]

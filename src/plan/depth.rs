@@ -133,8 +133,7 @@ impl DepthMapping {
     /// The mapping that the projection itself has. A w-buffer's depth comes from the shader, but
     /// it still clips by z, and a reversed z does that most exactly.
     pub fn of_projection(&self) -> Self {
-        let w_buffer = self.mode == DepthMode::Linear && self.perspective;
-        Self { mode: if w_buffer { DepthMode::Reversed } else { self.mode }, ..*self }
+        Self { mode: if self.is_w_buffer() { DepthMode::Reversed } else { self.mode }, ..*self }
     }
 
     /// The depth of an empty pixel.
@@ -144,6 +143,11 @@ impl DepthMapping {
 
     /// Whether the rasterizer's own depth will not do, so that the fragment shader must write it.
     pub fn needs_shader(&self) -> bool {
-        self.bits.is_some() || (self.mode == DepthMode::Linear && self.perspective)
+        self.bits.is_some() || self.is_w_buffer()
+    }
+
+    /// Whether depth is proportional to distance although the projection's is not.
+    pub fn is_w_buffer(&self) -> bool {
+        self.mode == DepthMode::Linear && self.perspective
     }
 }

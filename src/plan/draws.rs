@@ -2,7 +2,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DAffine3, Mat4, Vec4};
+use glam::{DAffine3, Mat4, Vec4, Vec4Swizzles};
 
 use crate::geometry::Mesh;
 use crate::model::Texture;
@@ -176,6 +176,32 @@ pub struct Ribbons {
     pub setback: Option<f32>,
     /// The id of the object that they belong to.
     pub id: u32,
+    /// Every segment is so short that its middle can stand for it.
+    pub short: bool,
+}
+
+impl Ribbons {
+    /// The longest segment that counts as short, in pixels.
+    const SHORT: f32 = 3.0;
+
+    /// Solid lines. Those of a dense mesh are mostly short already, and the rest are cut to match.
+    pub fn new(mut segments: Vec<Segment>, width: f32, id: u32) -> Self {
+        let length = |[a, b]: &Segment| a.xy().distance(b.xy());
+        let short =
+            segments.iter().map(length).sum::<f32>() < 2.0 * Self::SHORT * segments.len() as f32;
+        for index in (0..segments.len()).filter(|_| short) {
+            let [a, b] = segments[index];
+            let pieces = (length(&[a, b]) / Self::SHORT).ceil();
+            // Across the image, distance over w and 1 over w vary evenly.
+            let even = |end: Vec4| Vec4::new(end.x, end.y, end.z / end.w, 1.0 / end.w);
+            let at = |piece: u32| even(even(a).lerp(even(b), piece as f32 / pieces));
+            if pieces > 1.0 {
+                segments[index][1] = at(1);
+                segments.extend((1..pieces as u32).map(|piece| [at(piece), at(piece + 1)]));
+            }
+        }
+        Self { segments: Arc::new(segments), width, dash: 0.0, setback: None, id, short }
+    }
 }
 
 /// Each end holds x and y in pixels, the distance along the view axis, and the clip-space w.

@@ -38,7 +38,9 @@ pub struct Plan {
     pub passes: Vec<Pass>,
     /// What must outlive the last render pass.
     pub keep: Aspects,
-    /// The pixels of it that are read back. A [`Frame`](crate::Frame) needs them all.
+    /// The pixels that are cleared and drawn to. No scissor may reach past them.
+    pub render_area: Rect,
+    /// The pixels that are read back. A [`Frame`](crate::Frame) takes the others to be empty.
     pub read_area: Rect,
     /// It goes on in the attachments that the last plan left, in place of clearing them.
     pub resume: bool,
@@ -114,8 +116,10 @@ impl Plan {
             true => self.passes.iter().position(blends).or((self.samples > 1).then_some(count)),
             false => Some(0),
         };
-        let copies = |index: usize| self.passes.get(index).is_some_and(|pass| !pass.before.is_empty());
-        let breaks = (0..=count).filter(|&index| copies(index) || (index > 0 && Some(index) == linear_from));
+        let copies =
+            |index: usize| self.passes.get(index).is_some_and(|pass| !pass.before.is_empty());
+        let breaks =
+            (0..=count).filter(|&index| copies(index) || (index > 0 && Some(index) == linear_from));
         let limits: Vec<_> = [0].into_iter().chain(breaks).chain([count]).collect();
         let render_pass = |(index, range): (usize, &[usize])| {
             let last = index + 2 == limits.len() && !self.unfinished;

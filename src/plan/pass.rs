@@ -67,6 +67,16 @@ impl Pass {
         self.stencil_enabled() || self.clear.stencil.is_some()
     }
 
+    /// Adds 1 to `bits` for each front face that passes, and takes 1 away for each back face. The
+    /// count wraps, so the order of the faces does not matter.
+    pub fn counting(self, bits: u8) -> Self {
+        Self {
+            stencil: self.stencil.then(vk::StencilOp::INCREMENT_AND_WRAP, bits),
+            stencil_back: Some(self.stencil.then(vk::StencilOp::DECREMENT_AND_WRAP, bits)),
+            ..self
+        }
+    }
+
     /// Changes the stencil state of both faces.
     pub fn change_stencil(&mut self, change: impl Fn(Stencil) -> Stencil) {
         self.stencil = change(self.stencil);
@@ -173,8 +183,6 @@ pub enum Tally {
 pub struct Transform {
     /// The projection.
     pub clip_from_eye: Mat4,
-    /// A point's dot product with the first, over that with the second, is its distance.
-    pub distance: [Vec4; 2],
     /// How wide a pixel is where the clip-space w is 1.
     pub pixel_size: f32,
 }

@@ -99,7 +99,8 @@ pub(super) fn scene(path: &Path, styling: &Styling, assets: &mut Assets) -> Resu
             let mut point = bounds.center();
             point[axis as usize] = at.unwrap_or(point[axis as usize]);
             let toward_camera = (right + front + up.vector()) * axis.vector();
-            description.camera.from = Some(0.6 * (right + front + 0.8 * up.vector()) + 0.7 * toward_camera);
+            description.camera.from =
+                Some(0.6 * (right + front + 0.8 * up.vector()) + 0.7 * toward_camera);
             Section { point, normal: toward_camera, cap: None }
         });
         if styling.floor {

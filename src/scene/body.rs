@@ -60,6 +60,7 @@ pub struct Cap {
     pub fan: Instance,
     /// A quad over every cut in this plane. Overlapping caps share it, so they cannot z-fight.
     pub cover: Instance,
+    pub plane: Plane,
     pub color: Vec4,
     /// The direction of its hatching, if it has any.
     pub slant: Option<f32>,

@@ -91,7 +91,9 @@ impl Camera {
     }
 
     pub(crate) fn check(&self) -> Result<(), Fault> {
-        for (key, point) in [("eye", self.eye), ("target", self.target), ("up", self.up), ("from", self.from)] {
+        for (key, point) in
+            [("eye", self.eye), ("target", self.target), ("up", self.up), ("from", self.from)]
+        {
             require!(point.is_none_or(super::is_sane), key, "needs finite numbers in `{key}`");
         }
         for (key, length) in [("height", self.height), ("near", self.near), ("far", self.far)] {

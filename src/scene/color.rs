@@ -57,7 +57,9 @@ impl FromStr for Rgba {
                 long.chunks(2).map(|d| d[0] * 16 + d[1]).collect()
             }
             _ => {
-                return Err(format!("{text:?} is not a colour; write \"#rrggbb\" or \"#rrggbbaa\""));
+                return Err(format!(
+                    "{text:?} is not a colour; write \"#rrggbb\" or \"#rrggbbaa\""
+                ));
             }
         };
         Ok(Self([bytes[0], bytes[1], bytes[2], bytes.get(3).copied().unwrap_or(255)]))

@@ -169,7 +169,8 @@ impl Object {
         let rotation = DQuat::from_euler(EulerRot::ZYX, z, y, x);
         // A quad has no thickness to lose, so people write 0 for it. Keep the matrix invertible.
         let scale = self.scale.factors();
-        let scale = DVec3::select(scale.cmpeq(DVec3::ZERO), DVec3::splat(1e-6 * scale.length()), scale);
+        let scale =
+            DVec3::select(scale.cmpeq(DVec3::ZERO), DVec3::splat(1e-6 * scale.length()), scale);
         DAffine3::from_scale_rotation_translation(scale, rotation, self.position)
     }
 }

@@ -108,6 +108,11 @@ impl Scene {
         self.depth.mode.unwrap_or(default)
     }
 
+    pub(crate) fn casting_caps(&self) -> impl Iterator<Item = &Cap> {
+        let casters = self.bodies.iter().filter(|body| body.casts_shadow());
+        casters.flat_map(|body| &body.caps).filter(|cap| cap.color.w == 1.0)
+    }
+
     pub(crate) fn instances_of(&self, body: BodyId) -> &[Instance] {
         &self.instances[self[body].instances.clone()]
     }

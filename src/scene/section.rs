@@ -68,6 +68,7 @@ fn cut_instance(scene: &mut Scene, instance: &Instance, section: &Section, cover
         body.caps.push(Cap {
             fan: place(fan(&contour, plane.normal)),
             cover: Instance { body: instance.body, id: instance.id, ..cover.clone() },
+            plane,
             color: section.cap.map(|cap| cap.linear()).or(body.color).unwrap_or(contour.color),
             slant: section.cap.is_none().then_some(slant),
         });

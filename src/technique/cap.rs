@@ -5,24 +5,19 @@
 //! It fails where the count is a multiple of the counter's range, and a rim with a gap in it
 //! cannot be counted at all.
 
-use ash::vk::StencilOp;
-
-use crate::plan::{Color, Draws, Pass, Stencil};
+use crate::plan::{Bias, Color, Depth, Draws, Pass, Stencil};
 use crate::view::View;
 
 pub fn cap(view: &View, [fan, cover]: [Draws; 2], color: Color) -> Vec<Pass> {
     let counter = view.stage.bits.counter;
-    let count = Pass {
-        stencil: view.guard.then(StencilOp::INCREMENT_AND_WRAP, counter),
-        stencil_back: Some(view.guard.then(StencilOp::DECREMENT_AND_WRAP, counter)),
-        ..Pass::helper(
-            "count",
-            "Counts how often the rim of the cut winds around each pixel.",
-            view,
-            fan,
-        )
-    };
+    let purpose = "Counts how often the rim of the cut winds around each pixel.";
+    let count = Pass::helper("count", purpose, view, fan).counting(counter);
     let fill = Pass {
+        // Where solids overlap, the rim of one ends in the cap of the other, and must not show.
+        depth: Depth {
+            bias: Bias { constant: -2.0, slope: -1.0 / 128.0, clamp: 0.0 },
+            ..Depth::NEAREST
+        },
         stencil: Stencil::any_of(counter),
         color,
         ..Pass::new("fill", "Draws the cutting plane where the count is not zero.", view, cover)

@@ -1,10 +1,8 @@
 //! Wireframes and line drawings. An edge lies in its surface, so without a bias toward the eye the
-//! two z-fight and the line breaks into stitches. `shaders/ribbon.frag` applies that bias, against
+//! two z-fight and the line breaks into stitches. `shaders/sight.glsl` applies that bias, against
 //! the scene's depth in the latest snapshot.
 //!
 //! A hidden line shows through a surface that is less than a third of a pixel in front of it.
-
-use std::sync::Arc;
 
 use ash::vk::CompareOp;
 use glam::Vec4;
@@ -29,13 +27,7 @@ pub fn edges(
         LineStyle::Silhouette => silhouette,
         _ => silhouette || edge.sharp,
     });
-    let ribbons = Ribbons {
-        segments: Arc::new(segments),
-        width,
-        dash: 0.0,
-        setback: None,
-        id: instances[0].id,
-    };
+    let ribbons = Ribbons::new(segments, width, instances[0].id);
     let ink = Color::ink(lines.color.unwrap_or_else(|| contrast(view, lines.style)).linear());
     match lines.style {
         LineStyle::Dashed => {
@@ -63,11 +55,7 @@ pub fn edges(
 
 /// Lines that belong to no triangle, such as a grid's.
 pub fn loose(view: &View, segments: Vec<Segment>, width: f32, color: Vec4, id: u32) -> Pass {
-    visible(
-        view,
-        Ribbons { segments: Arc::new(segments), width, dash: 0.0, setback: None, id },
-        Color::ink(color),
-    )
+    visible(view, Ribbons::new(segments, width, id), Color::ink(color))
 }
 
 /// How many pixels the lines of an object may reach beyond it.
@@ -105,7 +93,7 @@ fn haloed(view: &View, ribbons: Ribbons, ink: Color, mark: Vec<Pass>) -> Vec<Pas
     };
     // Set back, a halo spares the lines that meet its own at a corner.
     let width = ribbons.width + 2.0 * HALO;
-    let wide = Draws::Ribbons(Ribbons { width, setback: Some(1.5 * width), ..ribbons.clone() });
+    let wide = Draws::Ribbons(Ribbons { width, setback: Some(3.0 * width), ..ribbons.clone() });
     let halos = Pass {
         depth: Depth::NEAREST,
         ..Pass::helper("halos", "Draws each edge wide, into depth alone.", view, wide)

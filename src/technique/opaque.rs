@@ -21,7 +21,7 @@ pub fn depth_only(view: &View, draws: Draws) -> Pass {
 pub fn mark_visible(view: &View, surfaces: &[Pass]) -> Vec<Pass> {
     restyled(surfaces, |surface| Pass {
         role: Role::Helper,
-        depth: Depth::VISIBLE,
+        depth: Depth { bias: surface.depth.bias, ..Depth::VISIBLE },
         stencil: surface.stencil.setting(view.stage.bits.mark),
         color: Color::OFF,
         ..surface.retitled("mark", "Marks the pixels where this object is the visible surface.")

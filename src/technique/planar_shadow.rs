@@ -9,8 +9,8 @@ use glam::{DMat4, DVec4};
 
 use crate::geometry::{Plane, Rect};
 use crate::options::Mechanism;
-use crate::plan::{Color, Cull, Draws, Pass};
-use crate::scene::{BodyId, Instance};
+use crate::plan::{Color, Cull, Draws, Pass, Role, Stencil};
+use crate::scene::{BodyId, Cap, Instance};
 use crate::view::{Frustum, View, Warp, project};
 
 /// The shadows of one light on a receiver. `mark` gives the passes that mark its visible pixels.
@@ -32,19 +32,44 @@ pub fn shadow(
     let all_dark = from_behind && body.object.casts_shadow;
 
     let warp = Warp { depthless: true, ..view.flattening(&lit_side, light) };
-    let (casters, rect) = if all_dark {
-        (Vec::new(), view.scissor)
-    } else {
-        casters(view, receiver, &lit_side, &warp)
+    let pixel_from_world =
+        view.stage.viewpoint.pixel_from_eye() * warp.flattening * DMat4::from(view.eye_from_world);
+    let (mut casters, rect) = match all_dark {
+        true => (Vec::new(), view.scissor),
+        false => casters(view, receiver, &lit_side, &pixel_from_world),
     };
-    let view = &view.within(rect);
+    let (view, bits) = (&view.within(rect), view.stage.bits);
+    if view.scissor.is_empty() || (casters.is_empty() && !all_dark) {
+        return Vec::new();
+    }
+
+    // A dense mesh that lies wholly between the plane and the light casts by its silhouette alone.
+    let mut fillings = Vec::new();
+    casters.retain(|caster| {
+        let (low, high) = caster.heights(&lit_side);
+        let between = low >= 0.0 && high * light.w < lit_side.equation().dot(light);
+        let footprint = (between && view.stage.uses(Mechanism::StencilTest))
+            .then(|| view.footprint_from(caster, light, &pixel_from_world, 1.0))
+            .flatten()
+            .filter(|footprint| footprint.layers <= (bits.counter / 2).into());
+        footprint.map(|footprint| fillings.push(Draws::Meshes(vec![footprint.filling]))).is_none()
+    });
+    // Light that enters by a cap leaves by the solid's wall, unless the receiver lies inside it.
+    let pierces = |cap: &&Cap| {
+        let (low, high) = lit_side.heights(&view.stage.scene[cap.fan.body].bounds);
+        !all_dark && low < 0.0 && high > 0.0 && cap.fan.body != receiver
+    };
+    fillings.extend(
+        view.stage.scene.casting_caps().filter(pierces).map(|cap| view.cap(cap)[0].clone()),
+    );
+
     let darken = Pass {
         transform: view.transform(&warp),
         // This plane takes the place of a mirror's, for what is behind a mirror still casts.
         clip_plane: Some(view.plane_in_eye(&lit_side).equation().as_vec4()).filter(|_| !all_dark),
         cull: Cull::Unseen,
         front_face: view.front_face(from_behind),
-        stencil: view.marked().guard.then(StencilOp::ZERO, view.stage.bits.mark),
+        stencil: view.marked().guard.then(StencilOp::ZERO, bits.mark),
         ..Pass::effect(
             "darken",
             "Draws the casters flattened onto the receiver, and unmarks each pixel that it darkens.",
@@ -53,10 +78,31 @@ pub fn shadow(
             Color::darken(strength),
         )
     };
-    if darken.draws.is_empty() || view.scissor.is_empty() {
-        return Vec::new();
-    }
-    [mark(view), vec![darken, view.wipe(view.stage.bits.mark)]].concat()
+    let counted =
+        fillings.into_iter().flat_map(|filling| by_counting(view, filling, &darken)).collect();
+    let darken = Vec::from_iter((!darken.draws.is_empty()).then_some(darken));
+    [mark(view), darken, counted, vec![view.wipe(bits.mark)]].concat()
+}
+
+/// Darkens the marked pixels that a closed rim winds around, given triangles that fill it.
+fn by_counting(view: &View, filling: Draws, darken: &Pass) -> [Pass; 2] {
+    let bits = view.stage.bits;
+    let count = Pass {
+        role: Role::Helper,
+        color: Color::OFF,
+        stencil: view.marked().guard,
+        draws: filling,
+        ..darken.retitled(
+            "count",
+            "Counts how often the shadow of a rim winds around each marked pixel.",
+        )
+    };
+    let purpose = "Darkens and unmarks the pixels whose count is not zero.";
+    let fill = Pass {
+        stencil: Stencil::any_of(bits.counter).then(StencilOp::ZERO, bits.mark | bits.counter),
+        ..Pass::effect("darken counted", purpose, view, Draws::FAR, darken.color)
+    };
+    [count.counting(bits.counter), fill]
 }
 
 /// A light in the plane would flatten everything to a line. Lifted a little, it grazes the plane.
@@ -76,12 +122,10 @@ fn casters<'a>(
     view: &View<'a>,
     receiver: BodyId,
     lit_side: &Plane,
-    warp: &Warp,
+    pixel_from_world: &DMat4,
 ) -> (Vec<&'a Instance>, Rect) {
     let scene = view.stage.scene;
-    let pixel_from_world =
-        view.stage.viewpoint.pixel_from_eye() * warp.flattening * DMat4::from(view.eye_from_world);
-    let frustum = Frustum::new(&pixel_from_world, view.scissor, 1.0);
+    let frustum = Frustum::new(pixel_from_world, view.scissor, 1.0);
     let casts = |instance: &&Instance| {
         let body = &scene[instance.body];
         (instance.body != receiver && body.casts_shadow())
@@ -89,6 +133,6 @@ fn casters<'a>(
             && instance.heights(lit_side).1 > 0.0
     };
     let casters: Vec<_> = scene.instances.iter().filter(casts).collect();
-    let rect = casters.iter().map(|caster| project(&caster.bounds, &pixel_from_world).0).collect();
+    let rect = casters.iter().map(|caster| project(&caster.bounds, pixel_from_world).0).collect();
     (casters, rect)
 }

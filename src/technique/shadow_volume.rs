@@ -92,15 +92,20 @@ fn volumes(view: &View, light: DVec4) -> Volume {
     };
     let mut volume = Volume::default();
     for instance in casters(view).filter(|instance| reaches_view(instance)) {
-        sweep(&mut volume, view, instance, light);
+        sweep(&mut volume, view, instance, light, &weights(view, instance, light));
+    }
+    for cap in view.stage.scene.casting_caps().filter(|cap| reaches_view(&cap.fan)) {
+        // A fan's triangles keep their signs, so that they cancel outside the cap.
+        let side = if cap.plane.equation().dot(light) > 0.0 { 1 } else { -1 };
+        sweep(&mut volume, view, &cap.fan, light, &vec![side; cap.fan.mesh.triangles.len()]);
     }
     volume
 }
 
-fn sweep(volume: &mut Volume, view: &View, instance: &Instance, light: DVec4) {
+/// For each triangle: 1 to sweep it as it is, -1 to sweep it turned over, or 0.
+fn weights(view: &View, instance: &Instance, light: DVec4) -> Vec<i32> {
     let (mesh, body) = (&instance.mesh, &view.stage.scene[instance.body]);
-    let (edges, welded) = (mesh.edges(), &mesh.solids().welded);
-    let lit = edges.facing(instance.to_mesh(light));
+    let lit = mesh.edges().facing(instance.to_mesh(light));
     // A solid's lit faces stop every ray. Of an open mesh the others count too, turned over.
     let unlit = if view.is_solid_to(instance, light) { 0 } else { -1 };
     let mut weights = vec![0; lit.len()];
@@ -112,7 +117,11 @@ fn sweep(volume: &mut Volume, view: &View, instance: &Instance, light: DVec4) {
             .clone()
             .for_each(|face| weights[face] = if lit[face] { 1 } else { unlit });
     }
+    weights
+}
 
+fn sweep(volume: &mut Volume, view: &View, instance: &Instance, light: DVec4, weights: &[i32]) {
+    let (mesh, welded) = (&instance.mesh, &instance.mesh.solids().welded);
     let eye_from_mesh = view.eye_from_world * instance.world_from_mesh;
     let (light, reach) =
         (DMat4::from(view.eye_from_world) * light, 2.0 * view.stage.scene.bounds().diagonal());
@@ -131,13 +140,13 @@ fn sweep(volume: &mut Volume, view: &View, instance: &Instance, light: DVec4) {
         })
     };
     for (triangle, &weight) in
-        mesh.triangles.iter().zip(&weights).filter(|(_, weight)| **weight != 0)
+        mesh.triangles.iter().zip(weights).filter(|(_, weight)| **weight != 0)
     {
         let [a, b, c] = triangle.map(&mut point);
         let (b, c) = if weight > 0 { (b, c) } else { (c, b) };
         volume.triangles.extend([[a, b, c], [a + 1, c + 1, b + 1]]);
     }
-    for edge in edges.rim(|face| weights[face]) {
+    for edge in mesh.edges().rim(|face| weights[face]) {
         let [a, b] = edge.map(&mut point);
         volume.triangles.extend([[b, a, a + 1], [b, a + 1, b + 1]]);
     }

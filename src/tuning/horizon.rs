@@ -34,18 +34,21 @@ impl Horizon {
             4..48 => 1,
             _ => 2,
         };
-        let [left, top, right, bottom] = [left - x, top - y, right - x, bottom - y].map(|pixel| pixel as usize >> (level * STEP.ilog2() as usize));
+        let [left, top, right, bottom] = [left - x, top - y, right - x, bottom - y]
+            .map(|pixel| pixel as usize >> (level * STEP.ilog2() as usize));
         // The device interpolates depth in `f32`, so it can overshoot the corners a little.
         let limit = reach.nearness + reach.nearness.abs() * 2e-5 + 2.0 * self.step;
         let (width, cells) = &self.levels[level];
-        (top..=bottom).all(|row| cells[row * width..][left..=right].iter().all(|&stored| stored > limit))
+        (top..=bottom)
+            .all(|row| cells[row * width..][left..=right].iter().all(|&stored| stored > limit))
     }
 }
 
 fn reduce((width, cells): &(usize, Vec<f32>)) -> (usize, Vec<f32>) {
     // Unlike `f32::min`, this is one instruction. No depth is NaN.
     let least = |a: f32, b: f32| if a < b { a } else { b };
-    let (mut reduced, mut band) = (Vec::with_capacity(cells.len() / STEP / STEP + width), Vec::new());
+    let (mut reduced, mut band) =
+        (Vec::with_capacity(cells.len() / STEP / STEP + width), Vec::new());
     for rows in cells.chunks(width * STEP) {
         rows[..*width].clone_into(&mut band);
         for row in rows.chunks(*width).skip(1) {

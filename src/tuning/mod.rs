@@ -1,10 +1,10 @@
-//! Work that the host takes off a CPU device. It changes a plan, and never its picture.
+//! Work that the host takes off the device. It changes a plan, and never its picture.
 //!
 //! lavapipe spends about a hundred nanoseconds on a triangle that shows nothing, and the host can
-//! find that out in five. A GPU is faster than either, so it gets its plans as they are.
+//! find that out in five. A GPU is faster than either, so its plans are only cropped.
 
+mod crop;
 mod horizon;
-pub mod lanes;
 mod occlusion;
 mod pieces;
 mod sieve;
@@ -13,6 +13,7 @@ use anyhow::Result;
 
 use crate::gpu::Gpu;
 use crate::plan::{DepthFormat, Plan};
+pub use crop::crop;
 use pieces::Pieces;
 
 /// It may run the start of the plan, and leave in it only the rest. Submit that next.
@@ -22,7 +23,10 @@ pub fn lighten(plan: &mut Plan, gpu: &mut Gpu) -> Result<()> {
         return Ok(());
     }
     // Stencil that nobody uses doubles the bytes of every depth test.
-    if plan.format == DepthFormat::D32s8 && !plan.needs_stencil() && adapter.formats.contains(&DepthFormat::D32) {
+    if plan.format == DepthFormat::D32s8
+        && !plan.needs_stencil()
+        && adapter.formats.contains(&DepthFormat::D32)
+    {
         plan.format = DepthFormat::D32;
     }
     // Vertices snap to a grid, which moves an edge by less than one of its steps.

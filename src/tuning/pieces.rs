@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, CompareOp};
+use rayon::prelude::*;
 
 use super::horizon::Horizon;
 use super::sieve::{Reach, Sieve};
@@ -14,8 +15,10 @@ use crate::plan::{DepthMode, Draws, Elements, MeshDraw, Pass, Plan};
 const WORTH_SIEVING: usize = 2 * Cluster::TRIANGLES;
 /// A mesh with more clusters is cut into one piece for each.
 const WORTH_SORTING: usize = 32;
-/// Past this many chosen triangles in a pass, the rest stay instanced, which bounds the memory.
-const MAX_CHOSEN: usize = 8 << 20;
+/// Past this many triangles in a pass, the rest stay instanced, which bounds the memory.
+const MAX_SIEVED: usize = 16 << 20;
+/// What one thread sieves at a time.
+const PIECES_PER_JOB: usize = 64;
 
 /// Some clusters of one instance of one draw.
 #[derive(Clone)]
@@ -37,7 +40,8 @@ pub struct Pieces<'a> {
 
 /// Whether a pass only keeps the nearest surface, so that the order within a mesh does not matter.
 pub fn is_plain_z_buffer(plan: &Plan, pass: &Pass) -> bool {
-    let nearer = if plan.mapping.mode == DepthMode::Reversed { CompareOp::GREATER } else { CompareOp::LESS };
+    let nearer =
+        if plan.mapping.mode == DepthMode::Reversed { CompareOp::GREATER } else { CompareOp::LESS };
     pass.depth.write
         && pass.depth.compare_op == nearer
         && pass.color.blend.is_none()
@@ -51,26 +55,42 @@ impl<'a> Pieces<'a> {
     pub fn of(plan: &'a Plan, index: usize, margin: f32) -> Option<Self> {
         let pass = &plan.passes[index];
         let draws = pass.draws.meshes();
-        if draws.is_empty() || pass.polygon_mode != vk::PolygonMode::FILL || pass.scissor.is_empty() {
+        if draws.is_empty() || pass.polygon_mode != vk::PolygonMode::FILL || pass.scissor.is_empty()
+        {
             return None;
         }
-        let mut list = Vec::new();
+        let (mut list, mut sorted) = (Vec::new(), 0);
         for (number, draw) in (0..).zip(draws) {
             let Elements::Triangles(range) = &draw.elements else { return None };
             let (all, bounds) = (&draw.mesh.clusters, draw.mesh.bounds());
-            let [first, end] = [range.start, range.end].map(|limit| all.partition_point(|it| it.triangles.start < limit));
+            let [first, end] = [range.start, range.end]
+                .map(|limit| all.partition_point(|it| it.triangles.start < limit));
             for (placement, place) in (0..).zip(draw.placements.iter()) {
                 let sieve = Sieve::new(plan, pass, draw, place, margin);
-                let Some(reach) = sieve.reach(bounds.min.as_vec3(), bounds.max.as_vec3()) else { continue };
-                let whole = Piece { draw: number, placement, clusters: first as u32..end as u32, triangles: range.len(), reach };
-                if end - first <= WORTH_SORTING || list.len() * Cluster::TRIANGLES > MAX_CHOSEN {
+                let Some(reach) = sieve.reach(bounds.min.as_vec3(), bounds.max.as_vec3()) else {
+                    continue;
+                };
+                let whole = Piece {
+                    draw: number,
+                    placement,
+                    clusters: first as u32..end as u32,
+                    triangles: range.len(),
+                    reach,
+                };
+                if end - first <= WORTH_SORTING || sorted > MAX_SIEVED {
                     list.push(whole);
                     continue;
                 }
                 let start = list.len();
+                sorted += range.len();
                 list.extend(whole.clusters.clone().filter_map(|index| {
                     let cluster = &all[index as usize];
-                    Some(Piece { clusters: index..index + 1, triangles: cluster.triangles.len(), reach: sieve.cluster(cluster)?, ..whole })
+                    Some(Piece {
+                        clusters: index..index + 1,
+                        triangles: cluster.triangles.len(),
+                        reach: sieve.cluster(cluster)?,
+                        ..whole
+                    })
                 }));
                 if is_plain_z_buffer(plan, pass) {
                     list[start..].sort_by(|a, b| b.reach.nearness.total_cmp(&a.reach.nearness));
@@ -82,31 +102,54 @@ impl<'a> Pieces<'a> {
 
     /// The draws of some of the pieces, less the triangles that cannot show.
     pub fn draws(&self, pieces: &[Piece], horizon: Option<&Horizon>) -> Draws {
-        let (mut draws, mut points, mut chosen) = (Vec::new(), Vec::new(), 0);
+        let mut left = MAX_SIEVED;
+        let mut jobs = Vec::new();
         for pieces in pieces.chunk_by(|a, b| a.draw == b.draw) {
             let draw = &self.pass.draws.meshes()[pieces[0].draw as usize];
-            let mut instanced = Vec::new();
-            for pieces in pieces.chunk_by(|a, b| a.placement == b.placement) {
-                let placement = draw.placements[pieces[0].placement as usize];
-                let is_whole = pieces[0].triangles == draw.triangles().len();
-                if !instanced.is_empty() || (is_whole && (pieces[0].triangles < WORTH_SIEVING || chosen > MAX_CHOSEN)) {
-                    instanced.push(placement);
-                    continue;
-                }
-                let sieve = Sieve::new(self.plan, self.pass, draw, &placement, self.margin);
-                let mut kept = Vec::with_capacity(pieces.iter().map(|piece| piece.triangles).sum::<usize>() / 2);
-                for cluster in pieces.iter().flat_map(|piece| piece.clusters.clone()).map(|index| &draw.mesh.clusters[index as usize]) {
-                    let shows = |reach: Reach| horizon.is_none_or(|horizon| !horizon.hides(&reach));
-                    if !is_whole || sieve.cluster(cluster).is_some_and(shows) {
-                        sieve.triangles(&draw.mesh, cluster, horizon, &mut points, &mut kept);
-                    }
-                }
-                chosen += kept.len();
-                draws.push(MeshDraw { elements: Elements::Chosen(Arc::new(kept)), placements: [placement].into(), ..draw.clone() });
-            }
-            draws.push(MeshDraw { placements: instanced.into(), ..draw.clone() });
+            let is_whole = |piece: &Piece| piece.triangles == draw.triangles().len();
+            let stays_instanced = |piece: &Piece| {
+                left = left.saturating_sub(piece.triangles);
+                is_whole(piece) && (piece.triangles < WORTH_SIEVING || left == 0)
+            };
+            let (sieved, instanced) =
+                pieces.split_at(pieces.iter().position(stays_instanced).unwrap_or(pieces.len()));
+            let runs = sieved
+                .chunk_by(|a, b| a.placement == b.placement)
+                .flat_map(|run| run.chunks(PIECES_PER_JOB));
+            jobs.extend(runs.map(|run| (draw, run, true)).chain([(draw, instanced, false)]));
         }
-        draws.retain(|draw| draw.primitives() > 0);
-        Draws::Meshes(draws)
+        let draw = |(draw, pieces, sieved): (&MeshDraw, &[Piece], bool)| {
+            let placement = |piece: &Piece| draw.placements[piece.placement as usize];
+            let (placements, elements) = match sieved {
+                true => ([placement(&pieces[0])].into(), self.sieve(draw, pieces, horizon)),
+                false => (pieces.iter().map(placement).collect(), draw.elements.clone()),
+            };
+            MeshDraw { placements, elements, ..draw.clone() }
+        };
+        Draws::Meshes(jobs.into_par_iter().map(draw).filter(|draw| draw.primitives() > 0).collect())
+    }
+
+    /// The pieces are of one instance.
+    fn sieve(&self, draw: &MeshDraw, pieces: &[Piece], horizon: Option<&Horizon>) -> Elements {
+        let sieve = Sieve::new(
+            self.plan,
+            self.pass,
+            draw,
+            &draw.placements[pieces[0].placement as usize],
+            self.margin,
+        );
+        let shows = |reach: Reach| horizon.is_none_or(|horizon| !horizon.hides(&reach));
+        let mut kept =
+            Vec::with_capacity(pieces.iter().map(|piece| piece.triangles).sum::<usize>() / 2);
+        let mut points = Vec::new();
+        for piece in pieces {
+            for cluster in piece.clusters.clone().map(|index| &draw.mesh.clusters[index as usize]) {
+                // A piece of one cluster has been through these tests already.
+                if piece.clusters.len() == 1 || sieve.cluster(cluster).is_some_and(shows) {
+                    sieve.triangles(&draw.mesh, cluster, horizon, &mut points, &mut kept);
+                }
+            }
+        }
+        Elements::Chosen(Arc::new(kept))
     }
 }

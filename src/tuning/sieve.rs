@@ -4,7 +4,7 @@ use ash::vk;
 use glam::{Mat3, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::horizon::Horizon;
-use crate::geometry::{Cluster, Mesh};
+use crate::geometry::{Cluster, Mesh, Rect};
 use crate::plan::{MeshDraw, Pass, Placement, Plan};
 
 /// What a box or a triangle can reach.
@@ -14,6 +14,13 @@ pub struct Reach {
     pub pixels: [u32; 4],
     /// Its nearest depth, signed so that nearer is greater.
     pub nearness: f32,
+}
+
+impl Reach {
+    pub fn rect(&self) -> Rect {
+        let [left, top, right, bottom] = self.pixels;
+        Rect { left, top, right: right + 1, bottom: bottom + 1 }
+    }
 }
 
 pub struct Sieve {
@@ -30,15 +37,24 @@ pub struct Sieve {
 }
 
 impl Sieve {
-    pub fn new(plan: &Plan, pass: &Pass, draw: &MeshDraw, placement: &Placement, margin: f32) -> Self {
+    pub fn new(
+        plan: &Plan,
+        pass: &Pass,
+        draw: &MeshDraw,
+        placement: &Placement,
+        margin: f32,
+    ) -> Self {
         let half = plan.size.extent().as_vec2() / 2.0;
         let scale = half.extend(1.0 - 2.0 * plan.mapping.of_projection().far_depth());
-        let pixel_from_clip = Mat4::from_translation((half - 0.5).extend(0.0)) * Mat4::from_scale(scale);
-        let clip_from_mesh = pass.transform.clip_from_eye.as_dmat4() * placement.matrix().as_dmat4();
+        let pixel_from_clip =
+            Mat4::from_translation((half - 0.5).extend(0.0)) * Mat4::from_scale(scale);
+        let clip_from_mesh =
+            pass.transform.clip_from_eye.as_dmat4() * placement.matrix().as_dmat4();
 
         // The eye is the one point whose x, y and w are all zero.
         let [x, y, w] = [0, 1, 3].map(|row| clip_from_mesh.row(row).normalize_or_zero().as_vec4());
-        let adjugate = Mat3::from_cols(y.xyz().cross(w.xyz()), w.xyz().cross(x.xyz()), x.xyz().cross(y.xyz()));
+        let adjugate =
+            Mat3::from_cols(y.xyz().cross(w.xyz()), w.xyz().cross(x.xyz()), x.xyz().cross(y.xyz()));
         let eye = (adjugate * -Vec3::new(x.w, y.w, w.w)).extend(x.xyz().dot(adjugate.x_axis));
         let front = if pass.front_face == vk::FrontFace::COUNTER_CLOCKWISE { 1.0 } else { -1.0 };
         let kept = match pass.cull_mode(Some(draw)) {
@@ -52,17 +68,22 @@ impl Sieve {
             eye: eye * kept,
             // Rows count downward, so a counter-clockwise face has a negative area.
             winding: -kept,
-            scissor: [[scissor.left, scissor.top], [scissor.right - 1, scissor.bottom - 1]].map(|[x, y]| Vec2::new(x as f32, y as f32)),
-            margin: if plan.samples == 1 { margin } else { 0.5 },
+            scissor: [[scissor.left, scissor.top], [scissor.right - 1, scissor.bottom - 1]]
+                .map(|[x, y]| Vec2::new(x as f32, y as f32)),
+            margin: if plan.samples == 1 { margin } else { margin + 0.5 },
         }
     }
 
     /// `None` if the box lies outside the scissor, or between pixel centres.
     pub fn reach(&self, min: Vec3, max: Vec3) -> Option<Reach> {
         let (m, size) = (&self.pixel_from_mesh, max - min);
-        let (first, [x, y, z]) = (m * min.extend(1.0), [m.x_axis * size.x, m.y_axis * size.y, m.z_axis * size.z]);
+        let (first, [x, y, z]) =
+            (m * min.extend(1.0), [m.x_axis * size.x, m.y_axis * size.y, m.z_axis * size.z]);
         let (mut low, mut high, mut least_w) = (Vec4::INFINITY, Vec4::NEG_INFINITY, Vec4::INFINITY);
-        for corner in [first, first + x, first + y, first + x + y].into_iter().flat_map(|corner| [corner, corner + z]) {
+        for corner in [first, first + x, first + y, first + x + y]
+            .into_iter()
+            .flat_map(|corner| [corner, corner + z])
+        {
             let projected = corner / corner.wwww();
             (low, high, least_w) = (low.min(projected), high.max(projected), least_w.min(corner));
         }
@@ -84,7 +105,14 @@ impl Sieve {
     }
 
     /// Adds to `kept` the triangles of a cluster that may show. `points` is scratch space.
-    pub fn triangles(&self, mesh: &Mesh, cluster: &Cluster, horizon: Option<&Horizon>, points: &mut Vec<Vec4>, kept: &mut Vec<[u32; 3]>) {
+    pub fn triangles(
+        &self,
+        mesh: &Mesh,
+        cluster: &Cluster,
+        horizon: Option<&Horizon>,
+        points: &mut Vec<Vec4>,
+        kept: &mut Vec<[u32; 3]>,
+    ) {
         points.clear();
         points.extend(mesh.positions[cluster.vertices.clone()].iter().map(|position| {
             let point = self.pixel_from_mesh * position.extend(1.0);
@@ -94,15 +122,22 @@ impl Sieve {
         for four in fours {
             // From here on, each vector holds one quantity of four triangles.
             let corner = |corner: usize| {
-                let point = |lane: usize| points[four[lane][corner] as usize - cluster.vertices.start];
+                let point =
+                    |lane: usize| points[four[lane][corner] as usize - cluster.vertices.start];
                 Mat4::from_cols(point(0), point(1), point(2), point(3)).transpose()
             };
-            let Four { mut lanes, behind_eye, pixels, nearness } = self.test(&corner(0), &corner(1), &corner(2));
+            let Four { mut lanes, behind_eye, pixels, nearness } =
+                self.test(&corner(0), &corner(1), &corner(2));
             while lanes != 0 {
                 let lane = lanes.trailing_zeros() as usize;
                 lanes &= lanes - 1;
-                let reach = || Reach { pixels: pixels.map(|side| side[lane] as u32), nearness: nearness[lane] };
-                if horizon.is_none_or(|horizon| behind_eye >> lane & 1 == 1 || !horizon.hides(&reach())) {
+                let reach = || Reach {
+                    pixels: pixels.map(|side| side[lane] as u32),
+                    nearness: nearness[lane],
+                };
+                if horizon
+                    .is_none_or(|horizon| behind_eye >> lane & 1 == 1 || !horizon.hides(&reach()))
+                {
                     kept.push(four[lane]);
                 }
             }
@@ -135,13 +170,16 @@ impl Sieve {
         let mut deepest = [Vec4::INFINITY; 4];
         for ((dx, dy, value), slack) in edges.into_iter().zip(slack) {
             let (dx, dy, value) = (dx * side, dy * side, value * side + slack);
-            for (least, at_pixel) in deepest.iter_mut().zip([value, value - dy, value + dx, value + dx - dy]) {
+            for (least, at_pixel) in
+                deepest.iter_mut().zip([value, value - dy, value + dx, value + dx - dy])
+            {
                 *least = least.min(at_pixel);
             }
         }
         let covers = deepest[0].max(deepest[1]).max(deepest[2].max(deepest[3])).cmpge(Vec4::ZERO);
         let (width, height) = (right - left, bottom - top);
-        let reaches = width.min(height).cmpge(Vec4::ZERO) & (covers | width.max(height).cmpgt(Vec4::ONE));
+        let reaches =
+            width.min(height).cmpge(Vec4::ZERO) & (covers | width.max(height).cmpgt(Vec4::ONE));
 
         let behind_eye = area.is_nan_mask();
         Four {

@@ -119,7 +119,8 @@ impl View<'_> {
                 let hide_back = !primitive.material.double_sided || fronts_only(instance);
                 let flags =
                     [look.vertex_colors, look.lit, look.translucent, look.cutout, hide_back];
-                let key = (tier, Arc::as_ptr(mesh), index, look.texture.as_ref().map(Arc::as_ptr), flags);
+                let key =
+                    (tier, Arc::as_ptr(mesh), index, look.texture.as_ref().map(Arc::as_ptr), flags);
                 let batch = batch_of.entry(key).or_insert(batches.len());
                 if *batch == batches.len() || !(reorder || *batch + 1 == batches.len()) {
                     *batch = batches.len();
@@ -177,7 +178,8 @@ impl View<'_> {
         };
         // On a drawing, a part's own colour is only a wash under the hatching.
         let washed = body.is_blank() && look.hatched;
-        let color = if washed { cap.color.lerp(Vec4::ONE.with_w(cap.color.w), 0.55) } else { cap.color };
+        let color =
+            if washed { cap.color.lerp(Vec4::ONE.with_w(cap.color.w), 0.55) } else { cap.color };
         [&cap.fan, &cap.cover].map(|instance| {
             let all = Elements::Triangles(0..instance.mesh.triangles.len());
             let draw = self.single(instance, all, look.clone(), color);

@@ -4,6 +4,7 @@
 mod bits;
 mod draws;
 mod fit;
+mod footprint;
 mod frustum;
 mod viewpoint;
 
@@ -15,6 +16,7 @@ use glam::{DAffine3, DMat4, DVec3, DVec4};
 pub use bits::Bits;
 pub use draws::Opacity;
 pub use fit::depth_range;
+pub use footprint::Footprint;
 pub use frustum::{Frustum, project};
 pub use viewpoint::{Viewpoint, Warp};
 

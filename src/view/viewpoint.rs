@@ -111,12 +111,18 @@ impl Viewpoint {
         // A box's corners frame a round model loosely, and all the vertices of a large one slowly.
         let vertices_each = 200_000 / scene.instances.len().max(1);
         let of_instance = |instance: &Instance| {
-            let (mesh, place) = (&instance.mesh, |point| instance.world_from_mesh.transform_point3(point));
-            let farthest = |points: &mut dyn Iterator<Item = DVec3>| points.map(needed).fold(0.0, f64::max);
+            let (mesh, place) =
+                (&instance.mesh, |point| instance.world_from_mesh.transform_point3(point));
+            let farthest =
+                |points: &mut dyn Iterator<Item = DVec3>| points.map(needed).fold(0.0, f64::max);
             match mesh.positions.len() <= vertices_each {
                 true => farthest(&mut instance.points()),
-                false if mesh.clusters.len() < 64 => farthest(&mut mesh.bounds().corners().map(place).into_iter()),
-                false => farthest(&mut mesh.clusters.iter().flat_map(|it| it.bounds().corners()).map(place)),
+                false if mesh.clusters.len() < 64 => {
+                    farthest(&mut mesh.bounds().corners().map(place).into_iter())
+                }
+                false => farthest(
+                    &mut mesh.clusters.iter().flat_map(|it| it.bounds().corners()).map(place),
+                ),
             }
         };
         framed(scene).map(of_instance).fold(0.1 * bounds.diagonal(), f64::max)
@@ -165,20 +171,14 @@ impl Viewpoint {
         let (w, one) = (pixel.row(3), warp.flattening.row(3));
         let [x, y] = [0, 1].map(|axis| pixel.row(axis) * 2.0 / self.size.extent()[axis] - w);
         let c = mapping.of_projection().coefficients();
-        let (distance, z) = match self.perspective {
-            true => {
-                (pixel.row(2) * (1.0 + warp.setback), w * c.x + one * c.y / (1.0 + warp.setback))
-            }
-            false => {
-                let distance = pixel.row(2) + one * warp.setback * mapping.far;
-                (distance, distance * c.x + one * c.y)
-            }
+        let z = match self.perspective {
+            true => w * c.x + one * c.y / (1.0 + warp.setback),
+            false => (pixel.row(2) + one * warp.setback * mapping.far) * c.x + one * c.y,
         };
         Transform {
             clip_from_eye: DMat4::from_cols(x, y, if warp.depthless { w / 2.0 } else { z }, w)
                 .transpose()
                 .as_mat4(),
-            distance: [distance.as_vec4(), one.as_vec4()],
             pixel_size: (1.0 / self.focal.min_element()) as f32,
         }
     }
@@ -223,5 +223,9 @@ fn framed(scene: &Scene) -> impl Iterator<Item = &Instance> {
 /// It is never empty, nor a single point.
 fn framed_bounds(scene: &Scene) -> Bounds {
     let bounds: Bounds = framed(scene).map(|instance| instance.bounds).collect();
-    if bounds.diagonal() > 0.0 { bounds } else { Bounds { min: DVec3::splat(-0.5), max: DVec3::splat(0.5) } }
+    if bounds.diagonal() > 0.0 {
+        bounds
+    } else {
+        Bounds { min: DVec3::splat(-0.5), max: DVec3::splat(0.5) }
+    }
 }
