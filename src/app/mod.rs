@@ -6,6 +6,8 @@ mod encode;
 mod explain;
 mod files;
 mod report;
+#[cfg(feature = "window")]
+mod window;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -16,6 +18,8 @@ use clap::{CommandFactory, Parser};
 use crate::scene::Assets;
 use crate::{DeviceOptions, Renderer, Scene, Validation};
 use args::{Cli, Command, SceneArgs};
+#[cfg(feature = "window")]
+use window::view;
 
 /// A command line that cannot be meant.
 #[derive(Debug)]
@@ -81,6 +85,7 @@ fn run(command: Command, device: &DeviceOptions) -> Result<()> {
     Ok(io::stdout().write_all(printable(&text).as_bytes())?)
 }
 
+#[cfg(not(feature = "window"))]
 fn view(_: args::ViewArgs, _: &DeviceOptions) -> Result<()> {
     anyhow::bail!(
         "this build has no window; use `zstencil render`, or build with the feature `window`"

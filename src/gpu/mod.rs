@@ -26,6 +26,8 @@ mod support;
 mod target;
 mod textures;
 mod transfer;
+#[cfg(feature = "window")]
+pub mod window;
 
 use std::sync::Arc;
 

@@ -18,6 +18,8 @@ pub use draws::Opacity;
 pub use fit::depth_range;
 pub use footprint::Footprint;
 pub use frustum::{Frustum, project};
+#[cfg(feature = "window")]
+pub use viewpoint::framed_bounds;
 pub use viewpoint::{Viewpoint, Warp};
 
 use crate::geometry::{Plane, Rect};

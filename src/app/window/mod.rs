@@ -1,0 +1,226 @@
+//! The `view` command: a window with a picture and a panel.
+//!
+//! This file is the event loop, which sleeps until something asks for a frame. In a frame, `input`
+//! and the `panel` change the `viewer`'s settings, and `picture` renders the scene if they changed.
+
+mod edits;
+mod input;
+mod loader;
+mod orbit;
+mod panel;
+mod picture;
+mod viewer;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use egui::ViewportId;
+use winit::application::ApplicationHandler;
+use winit::dpi::LogicalSize;
+use winit::event::WindowEvent;
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::window::{Window, WindowId};
+
+use super::args::ViewArgs;
+use crate::gpu::window::{Presented, Screen, Shapes};
+use crate::{DeviceOptions, Renderer, Size};
+use loader::{Loader, News, Source};
+use panel::Panel;
+use viewer::Viewer;
+
+const NO_DISPLAY: &str = "there is no display to open a window on; \
+    use `zstencil render SCENE -o picture.png`, which needs none";
+
+/// The pause after a missed frame, so that a swapchain that keeps failing cannot spin the loop.
+const RETRY: Duration = Duration::from_millis(15);
+
+pub fn view(args: ViewArgs, device: &DeviceOptions) -> Result<()> {
+    let events = EventLoop::<News>::with_user_event().build().map_err(cannot_connect)?;
+    let proxy = events.create_proxy();
+    // The scene loads while the window and the device open.
+    let source = Source { path: args.scene.clone(), styling: args.styling };
+    let loader = Loader::start(source, move |news| proxy.send_event(news).is_ok())?;
+    let mut program = Program { args, device, loader: Some(loader), open: None, result: Ok(()) };
+    let ran = events.run_app(&mut program).context("the display has gone");
+    program.result.and(ran)
+}
+
+/// winit's errors name its own source files, which help nobody. Only a library's name is kept.
+fn cannot_connect(error: winit::error::EventLoopError) -> anyhow::Error {
+    match error.to_string().split([' ', '(', ':']).find(|word| word.contains(".so")) {
+        Some(library) => anyhow!("a window needs {library}; install it, or use `zstencil render`"),
+        None => anyhow!(NO_DISPLAY),
+    }
+}
+
+struct Program<'a> {
+    args: ViewArgs,
+    device: &'a DeviceOptions,
+    /// It waits here until there is a window.
+    loader: Option<Loader>,
+    open: Option<Open>,
+    result: Result<()>,
+}
+
+impl Program<'_> {
+    fn stop_on_error(&mut self, events: &ActiveEventLoop, result: Result<()>) {
+        if result.is_err() && self.result.is_ok() {
+            self.result = result;
+            events.exit();
+        }
+    }
+}
+
+impl ApplicationHandler<News> for Program<'_> {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        if let Some(loader) = self.loader.take() {
+            let opened = Open::new(events, &self.args, self.device, loader);
+            let result = opened.map(|open| self.open = Some(open));
+            self.stop_on_error(events, result);
+        }
+    }
+
+    fn user_event(&mut self, events: &ActiveEventLoop, news: News) {
+        let Some(open) = &mut self.open else { return };
+        open.window.request_redraw();
+        let result = open.viewer.receive(news);
+        self.stop_on_error(events, result);
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(open) = self.open.as_mut().filter(|_| !events.exiting()) else { return };
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
+            WindowEvent::RedrawRequested => {
+                let result = open.redraw();
+                self.stop_on_error(events, result);
+            }
+            event => {
+                if open.egui.on_window_event(&open.window, &event).repaint {
+                    open.window.request_redraw();
+                }
+            }
+        }
+    }
+
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        let Some(open) = &mut self.open else { return };
+        if open.viewer.quit || open.frames_left == Some(0) {
+            events.exit();
+        }
+        if open.next_frame.take_if(|due| *due <= Instant::now()).is_some() {
+            open.window.request_redraw();
+        }
+        events.set_control_flow(open.next_frame.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+    }
+
+    /// The surface and the clipboard use the connection to the display, which ends with the loop.
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.open = None;
+    }
+}
+
+/// All that exists only while there is a window.
+struct Open {
+    /// It waits for the device when it drops, and so goes before the attachments that it copies.
+    screen: Screen,
+    viewer: Viewer,
+    panel: Panel,
+    egui: egui_winit::State,
+    title: String,
+    /// When to draw again even if nothing happens.
+    next_frame: Option<Instant>,
+    /// Of `--frames`.
+    frames_left: Option<u64>,
+    window: Arc<Window>,
+}
+
+impl Open {
+    fn new(
+        events: &ActiveEventLoop,
+        args: &ViewArgs,
+        device: &DeviceOptions,
+        loader: Loader,
+    ) -> Result<Self> {
+        // X11 counts a window's pixels in 16 bits.
+        let Size { width, height } = args.frame.size;
+        let size = LogicalSize::new(width.clamp(1, 8192), height.clamp(1, 8192));
+        let attributes = Window::default_attributes().with_title("zstencil").with_inner_size(size);
+        let window = Arc::new(events.create_window(attributes).context("opening the window")?);
+        let (screen, gpu) = Screen::open(&window, device)?;
+
+        let largest_texture = gpu.adapter().limits.max_image_dimension2_d as usize;
+        let egui = egui_winit::State::new(
+            panel::context(),
+            ViewportId::ROOT,
+            &window,
+            Some(window.scale_factor() as f32),
+            None,
+            Some(largest_texture),
+        );
+        Ok(Self {
+            screen,
+            viewer: Viewer::new(args, Renderer::on(gpu), loader),
+            panel: Panel::default(),
+            egui,
+            title: String::new(),
+            next_frame: Some(Instant::now()),
+            frames_left: args.frames,
+            window,
+        })
+    }
+
+    fn redraw(&mut self) -> Result<()> {
+        let size = self.window.inner_size();
+        let size = Size::new(size.width, size.height);
+        self.next_frame = None;
+        if size.pixels() == 0 || self.frames_left == Some(0) {
+            return Ok(());
+        }
+        let (shapes, panel_delay) = self.run_panel();
+
+        let without_pause = self.frames_left.is_some() && self.viewer.loaded.is_some();
+        if without_pause {
+            self.viewer.picture.invalidate();
+        }
+        let picture_delay = self.viewer.update(&mut self.screen);
+        let delay = match self.screen.present(size, shapes)? {
+            Presented::Shown => {
+                if let (true, Some(left)) = (without_pause, &mut self.frames_left) {
+                    *left -= 1;
+                }
+                panel_delay.min(picture_delay.unwrap_or(Duration::MAX))
+            }
+            Presented::Missed => RETRY,
+            Presented::Minimised => Duration::MAX,
+        };
+        self.next_frame = Instant::now().checked_add(delay);
+
+        let title = self.viewer.title();
+        if title != self.title {
+            self.window.set_title(&title);
+            self.title = title;
+        }
+        // Nobody is watching a run of `--frames`, so there the panel is no place for an error.
+        match self.viewer.picture.error.take_if(|_| without_pause) {
+            Some(error) => Err(error),
+            None => Ok(()),
+        }
+    }
+
+    /// The panel's triangles, and how soon egui wants to run again.
+    fn run_panel(&mut self) -> (Shapes, Duration) {
+        let (context, input) =
+            (self.egui.egui_ctx().clone(), self.egui.take_egui_input(&self.window));
+        let output = context.run_ui(input, |ui| self.panel.show(ui, &mut self.viewer));
+        self.egui.handle_platform_output(&self.window, output.platform_output);
+        let delay = output.viewport_output.get(&ViewportId::ROOT).map(|it| it.repaint_delay);
+        let shapes = Shapes {
+            primitives: context.tessellate(output.shapes, output.pixels_per_point),
+            textures: output.textures_delta,
+            pixels_per_point: output.pixels_per_point,
+        };
+        (shapes, delay.unwrap_or(Duration::MAX))
+    }
+}

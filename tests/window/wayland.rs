@@ -1,0 +1,77 @@
+//! Wayland at scales 1 and 2. libwayland logs each request of the program, which tells the size of
+//! its buffers and its title.
+
+use std::path::Path;
+
+use crate::desktop::{Desktop, folder_with_scene};
+use crate::program::{Process, isolated, zstencil};
+use crate::{GREEN, PANEL, RED, poll};
+
+/// The output's size, in points.
+const OUTPUT: [u32; 2] = [600, 380];
+
+/// The kiosk shell resizes every window to fill the output.
+fn weston(folder: &Path, scale: u32, x_display: Option<&str>) -> Process {
+    let ([width, height], mut command) = (OUTPUT, isolated("weston", folder));
+    let backend = if x_display.is_some() { "x11" } else { "headless" };
+    let arguments = format!(
+        "--backend={backend}-backend.so --shell=kiosk-shell.so --socket=wayland --no-config \
+         --use-pixman --idle-time=0 --width={width} --height={height} --scale={scale}"
+    );
+    command.args(arguments.split(' ')).envs(x_display.map(|display| ("DISPLAY", display)));
+    let weston = Process::start(&mut command);
+    poll(|| folder.join("wayland").exists().then_some(()), || weston.tail());
+    weston
+}
+
+fn client(folder: &Path, arguments: &str) -> Process {
+    let mut command = zstencil(folder, arguments);
+    Process::start(command.env("WAYLAND_DISPLAY", "wayland").env("WAYLAND_DEBUG", "client"))
+}
+
+/// Of `wl_shm_pool.create_buffer(id, offset, width, height, stride, format)`, in order.
+fn buffer_sizes(log: &str) -> impl Iterator<Item = [u32; 2]> {
+    log.lines().filter_map(|line| {
+        let mut numbers = line.split_once(".create_buffer(")?.1.split(", ").skip(2);
+        Some([numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?])
+    })
+}
+
+#[test]
+fn the_swapchain_has_the_physical_size_on_headless_weston() {
+    for scale in [1, 2] {
+        let folder = folder_with_scene();
+        let _weston = weston(folder.path(), scale, None);
+        let mut program = client(folder.path(), "squares.toml --size 300x200 --frames 20");
+        program.expect_exit(0);
+        let log = program.log();
+        assert_eq!(buffer_sizes(&log).last(), Some(OUTPUT.map(|points| points * scale)));
+        assert!(scale == 1 || log.contains("set_buffer_scale(2)"));
+    }
+}
+
+/// Headless Weston has no pointer, so this one shows its output in an X window.
+#[test]
+fn a_click_inspects_the_pixel_under_the_pointer_at_either_scale() {
+    for scale in [1, 2] {
+        let desktop = Desktop::start();
+        let weston = weston(desktop.folder(), scale, Some(&desktop.display));
+        let window = desktop.focus("Weston", &weston);
+        desktop.xdotool(&format!("windowmove {window} 0 0"));
+        let mut program = client(desktop.folder(), "squares.toml --size 300x200");
+
+        // Red ends 0.2 units right of the centre. The two pixels at its edge must be told apart.
+        let (center, unit) = ((OUTPUT[0] - PANEL) * scale / 2, OUTPUT[1] * scale / 4);
+        let (edge, y) = (center + unit / 5, OUTPUT[1] * scale / 2);
+        desktop.expect_pixels("the edge is sharp", &[([edge - 1, y], RED), ([edge, y], GREEN)]);
+        for (x, object) in [(edge - 1, "red"), (edge, "green")] {
+            desktop.click([x, y]);
+            let title = format!("pixel {x},{y}: {object}");
+            let give_up = || format!("no title has {title:?}:\n{}", program.tail());
+            poll(|| program.log().contains(&title).then_some(()), give_up);
+        }
+        program.expect_sleep();
+        desktop.xdotool("key q");
+        program.expect_exit(0);
+    }
+}
