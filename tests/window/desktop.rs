@@ -54,9 +54,9 @@ impl Desktop {
         (program, window)
     }
 
-    /// Waits for a window with this in its title, and gives back its id.
-    pub fn focus(&self, title: &str, owner: &Process) -> String {
-        let find = || self.try_xdotool(&format!("search --onlyvisible --name {title}"));
+    /// Waits for a window of this class, and gives back its id.
+    pub fn focus(&self, class: &str, owner: &Process) -> String {
+        let find = || self.try_xdotool(&format!("search --onlyvisible --class {class}"));
         let window = poll(find, || format!("no window opens:\n{}", owner.tail()));
         self.xdotool(&format!("windowfocus --sync {window}"));
         window

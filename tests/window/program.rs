@@ -56,7 +56,7 @@ impl Process {
     #[track_caller]
     pub fn expect_exit(&mut self, code: i32) {
         let log = self.log.clone();
-        let give_up = || format!("it does not exit:\n{}", fs::read_to_string(log).unwrap());
+        let give_up = || format!("it does not exit:\n{:.4000}", fs::read_to_string(log).unwrap());
         let status = poll(|| self.child.try_wait().unwrap(), give_up);
         assert_eq!(status.code(), Some(code), "{}", self.tail());
     }

@@ -10,12 +10,13 @@ use crate::{GREEN, PANEL, RED, poll};
 /// The output's size, in points.
 const OUTPUT: [u32; 2] = [600, 380];
 
-/// The kiosk shell resizes every window to fill the output.
 fn weston(folder: &Path, scale: u32, x_display: Option<&str>) -> Process {
     let ([width, height], mut command) = (OUTPUT, isolated("weston", folder));
-    let backend = if x_display.is_some() { "x11" } else { "headless" };
+    // The kiosk shell resizes a window to fill the output, but shows none where there is no keyboard.
+    let (backend, shell) =
+        if x_display.is_some() { ("x11", "kiosk") } else { ("headless", "desktop") };
     let arguments = format!(
-        "--backend={backend}-backend.so --shell=kiosk-shell.so --socket=wayland --no-config \
+        "--backend={backend}-backend.so --shell={shell}-shell.so --socket=wayland --no-config \
          --use-pixman --idle-time=0 --width={width} --height={height} --scale={scale}"
     );
     command.args(arguments.split(' ')).envs(x_display.map(|display| ("DISPLAY", display)));
@@ -29,12 +30,14 @@ fn client(folder: &Path, arguments: &str) -> Process {
     Process::start(command.env("WAYLAND_DISPLAY", "wayland").env("WAYLAND_DEBUG", "client"))
 }
 
-/// Of `wl_shm_pool.create_buffer(id, offset, width, height, stride, format)`, in order.
-fn buffer_sizes(log: &str) -> impl Iterator<Item = [u32; 2]> {
-    log.lines().filter_map(|line| {
+/// Of `wl_shm_pool.create_buffer(id, offset, width, height, stride, format)`.
+fn last_swapchain_size(log: &str) -> Option<[u32; 2]> {
+    let all = log.lines().filter_map(|line| {
         let mut numbers = line.split_once(".create_buffer(")?.1.split(", ").skip(2);
         Some([numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?])
-    })
+    });
+    // The title bar and the borders have buffers too, which are thin.
+    all.filter(|size| size.iter().all(|&side| side > 150)).last()
 }
 
 #[test]
@@ -45,7 +48,7 @@ fn the_swapchain_has_the_physical_size_on_headless_weston() {
         let mut program = client(folder.path(), "squares.toml --size 300x200 --frames 20");
         program.expect_exit(0);
         let log = program.log();
-        assert_eq!(buffer_sizes(&log).last(), Some(OUTPUT.map(|points| points * scale)));
+        assert_eq!(last_swapchain_size(&log), Some([300 * scale, 200 * scale]));
         assert!(scale == 1 || log.contains("set_buffer_scale(2)"));
     }
 }
@@ -64,6 +67,7 @@ fn a_click_inspects_the_pixel_under_the_pointer_at_either_scale() {
         let (center, unit) = ((OUTPUT[0] - PANEL) * scale / 2, OUTPUT[1] * scale / 4);
         let (edge, y) = (center + unit / 5, OUTPUT[1] * scale / 2);
         desktop.expect_pixels("the edge is sharp", &[([edge - 1, y], RED), ([edge, y], GREEN)]);
+        assert_eq!(last_swapchain_size(&program.log()), Some(OUTPUT.map(|points| points * scale)));
         for (x, object) in [(edge - 1, "red"), (edge, "green")] {
             desktop.click([x, y]);
             let title = format!("pixel {x},{y}: {object}");

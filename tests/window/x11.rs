@@ -22,7 +22,7 @@ const SECOND_PASS: [u32; 2] = [600, 120];
 const DEPTH_COMPARE_OP: [u32; 2] = [640, 270];
 const ALWAYS_IN_ITS_MENU: [u32; 2] = [600, 450];
 const SCENE_TAB: [u32; 2] = [532, 17];
-const FLOOR_SWITCH: [u32; 2] = [456, 167];
+const FLOOR_SWITCH: [u32; 2] = [456, 162];
 
 fn quit(desktop: &Desktop, mut program: Process) {
     desktop.xdotool("key q");

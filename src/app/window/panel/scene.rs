@@ -26,6 +26,11 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer) {
     rendering(ui, viewer);
     ui.separator();
     actions(ui, viewer);
+    // They come last, so that one that appears moves no control from under the pointer.
+    for warning in viewer.loaded.iter().flat_map(|loaded| loaded.scene.warnings()) {
+        ui.separator();
+        ui.colored_label(CHANGED, warning);
+    }
 }
 
 fn source(ui: &mut Ui, viewer: &mut Viewer) {
@@ -41,9 +46,6 @@ fn source(ui: &mut Ui, viewer: &mut Viewer) {
     ui.weak("Choose a built-in scene, or drop a scene or model file on the window.");
     if let Some(loaded) = &viewer.loaded {
         ui.label(format!("{} triangles", loaded.scene.triangles()));
-        for warning in loaded.scene.warnings() {
-            ui.colored_label(CHANGED, warning);
-        }
     }
 }
 
