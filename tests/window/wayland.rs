@@ -12,12 +12,16 @@ const OUTPUT: [u32; 2] = [600, 380];
 
 fn weston(folder: &Path, scale: u32, x_display: Option<&str>) -> Process {
     let ([width, height], mut command) = (OUTPUT, isolated("weston", folder));
-    // The kiosk shell resizes a window to fill the output, but shows none where there is no keyboard.
-    let (backend, shell) =
-        if x_display.is_some() { ("x11", "kiosk") } else { ("headless", "desktop") };
+    let kind = match x_display {
+        // The kiosk shell resizes a window to fill the output.
+        Some(_) => "--backend=x11-backend.so --shell=kiosk-shell.so --use-pixman",
+        // With no keyboard, that shell shows no window. No renderer is needed here, and with pixman
+        // Weston 10 crashes when winit draws its title bar again at scale 2.
+        None => "--backend=headless-backend.so --shell=desktop-shell.so",
+    };
     let arguments = format!(
-        "--backend={backend}-backend.so --shell={shell}-shell.so --socket=wayland --no-config \
-         --use-pixman --idle-time=0 --width={width} --height={height} --scale={scale}"
+        "{kind} --socket=wayland --no-config --idle-time=0 \
+         --width={width} --height={height} --scale={scale}"
     );
     command.args(arguments.split(' ')).envs(x_display.map(|display| ("DISPLAY", display)));
     let weston = Process::start(&mut command);
