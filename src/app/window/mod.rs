@@ -31,6 +31,8 @@ use viewer::Viewer;
 
 const NO_DISPLAY: &str = "there is no display to open a window on; \
     use `zstencil render SCENE -o picture.png`, which needs none";
+const NO_LIBRARY: &str = "the display's libraries are missing; install them (on Debian and Ubuntu: \
+    `apt install libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0 libwayland-client0`)";
 
 /// The pause after a missed frame, so that a swapchain that keeps failing cannot spin the loop.
 const RETRY: Duration = Duration::from_millis(15);
@@ -46,12 +48,9 @@ pub fn view(args: ViewArgs, device: &DeviceOptions) -> Result<()> {
     program.result.and(ran)
 }
 
-/// winit's errors name its own source files, which help nobody. Only a library's name is kept.
+/// winit's errors name its own source files, which help nobody, and only their text tells them apart.
 fn cannot_connect(error: winit::error::EventLoopError) -> anyhow::Error {
-    match error.to_string().split([' ', '(', ':']).find(|word| word.contains(".so")) {
-        Some(library) => anyhow!("a window needs {library}; install it, or use `zstencil render`"),
-        None => anyhow!(NO_DISPLAY),
-    }
+    anyhow!(if error.to_string().contains("librar") { NO_LIBRARY } else { NO_DISPLAY })
 }
 
 struct Program<'a> {

@@ -217,7 +217,7 @@ impl Picture {
     }
 
     /// The picture that is on the screen, without the panel.
-    pub fn to_png(&mut self) -> Result<Vec<u8>> {
+    pub fn encode_png(&mut self) -> Result<Vec<u8>> {
         let Drawn { plan, shown, .. } = self.drawn.as_ref().context("there is no picture yet")?;
         if let Some(shown) = shown {
             return encode::picture(shown.size, &shown.color);

@@ -155,7 +155,7 @@ impl Viewer {
 
     pub fn save_screenshot(&mut self) {
         let mut save = || {
-            let png = self.picture.to_png()?;
+            let png = self.picture.encode_png()?;
             let mut names = (1..10_000).map(|n| PathBuf::from(format!("zstencil-{n:04}.png")));
             // Unlike `exists`, this also sees a link that leads nowhere.
             let path = (names.find(|path| path.symlink_metadata().is_err()))

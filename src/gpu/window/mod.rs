@@ -11,7 +11,7 @@ mod swapchain;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use ash::vk::{self, PipelineStageFlags as Stage};
 use winit::window::Window;
 
@@ -28,6 +28,9 @@ use swapchain::Swapchain;
 
 /// The host records one frame while the device runs the other.
 const FRAMES_IN_FLIGHT: usize = 2;
+
+const CANNOT_PRESENT: &str = "no Vulkan driver can present to this display; install one that can \
+    (on Debian and Ubuntu: `apt install mesa-vulkan-drivers`), or use `zstencil render`";
 
 /// A window's pixels.
 pub struct Screen {
@@ -64,13 +67,14 @@ pub enum Presented {
 impl Screen {
     /// Opens a device whose queue can present to this window.
     pub fn open(window: &Arc<Window>, options: &DeviceOptions) -> Result<(Self, Gpu)> {
-        let instance = Instance::new(options.validation.clone(), Surface::extensions(window)?)?;
+        let instance = Instance::new(options.validation.clone(), Surface::extensions(window)?);
+        let instance = instance.map_err(|error| match error.downcast_ref() {
+            Some(&vk::Result::ERROR_EXTENSION_NOT_PRESENT) => anyhow!(CANNOT_PRESENT),
+            _ => error,
+        })?;
         let surface = Surface::new(&instance, window)?;
         let adapters = Adapter::list(&instance, |device, family| surface.accepts(device, family))?;
-        ensure!(
-            !adapters.is_empty(),
-            "no Vulkan device can present to this display; use `zstencil render`, which needs none"
-        );
+        ensure!(!adapters.is_empty(), CANNOT_PRESENT);
         let adapter = options.choose(&adapters)?;
         let device = Device::new(instance, adapter, &[ash::khr::swapchain::NAME])?;
 
