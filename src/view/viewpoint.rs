@@ -221,7 +221,7 @@ fn framed(scene: &Scene) -> impl Iterator<Item = &Instance> {
 }
 
 /// It is never empty, nor a single point.
-fn framed_bounds(scene: &Scene) -> Bounds {
+pub fn framed_bounds(scene: &Scene) -> Bounds {
     let bounds: Bounds = framed(scene).map(|instance| instance.bounds).collect();
     if bounds.diagonal() > 0.0 {
         bounds
