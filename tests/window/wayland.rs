@@ -41,7 +41,7 @@ fn last_swapchain_size(log: &str) -> Option<[u32; 2]> {
         Some([numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?])
     });
     // The title bar and the borders have buffers too, which are thin.
-    all.filter(|size| size.iter().all(|&side| side > 150)).last()
+    all.rev().find(|size| size.iter().all(|&side| side > 150))
 }
 
 #[test]

@@ -216,8 +216,8 @@ fn a_hundred_frames_with_resizes_give_no_validation_message() {
     let desktop = Desktop::start();
     // It would go on for ever, so that the resizes cannot come too late. Each takes a frame or more.
     let (program, window) = desktop.open("squares.toml --size 200x150 --frames 1000000000");
-    for frame in 0..50 {
-        let (width, height) = (200 + 4 * frame, 150 + frame % 7 * 20);
+    for frame in 0..100 {
+        let (width, height) = (200 + 2 * frame, 150 + frame % 7 * 20);
         desktop.xdotool(&format!("windowsize {window} {width} {height}"));
         let corner = [width - 1, height - 1];
         desktop.expect_pixels("it fills the new size", &[(corner, BACKGROUND)]);
