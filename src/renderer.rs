@@ -108,9 +108,10 @@ impl Renderer {
                 break plan;
             }
             // Only the device can tell how many layers of translucency there are.
-            let found = self
-                .gpu
-                .run(Plan { color: None, keep: Aspects::default(), ..plan }, Layers::found)?;
+            let mut probe = Plan { color: None, keep: Aspects::default(), ..plan };
+            tuning::crop(&mut probe);
+            tuning::lighten(&mut probe, &mut self.gpu)?;
+            let found = self.gpu.run(probe, Layers::found)?;
             if self.peeled_all(found)? {
                 break self.compose(shot, Scope::Picture { layers: found.filled })?;
             }

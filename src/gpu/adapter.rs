@@ -19,7 +19,7 @@ pub enum Feature {
     FillModeNonSolid,
     /// Without it, `explain` cannot count samples.
     OcclusionQueryPrecise,
-    /// Without it, a w-buffer does not smooth the line where two surfaces cross.
+    /// Without it, MSAA does not smooth where translucent surfaces cross, nor any in a w-buffer.
     SampleRateShading,
     /// Without it, a mesh may have no more than 2^24 vertices.
     FullDrawIndexUint32,

@@ -4,9 +4,7 @@ use ash::vk;
 
 use super::interface::Constants;
 use super::render_pass::Formats;
-use crate::plan::{
-    Bias, Blend, DepthMode, Draws, Elements, Look, MeshDraw, Paint, Pass, Plan, Stencil,
-};
+use crate::plan::{Bias, Blend, Draws, Elements, Look, MeshDraw, Paint, Pass, Plan, Stencil};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shaders {
@@ -88,10 +86,7 @@ impl PipelineKey {
             clipped: pass.clip_plane.is_some(),
             peel: pass.peel,
             // A depth that the shader writes is one for the whole pixel, unless it runs per sample.
-            per_sample: own_depth
-                && !ribbon
-                && plan.samples > 1
-                && plan.mapping.mode == DepthMode::Linear,
+            per_sample: plan.samples > 1 && (pass.peel || (own_depth && !ribbon)),
             topology: if lines {
                 vk::PrimitiveTopology::LINE_LIST
             } else {

@@ -1,16 +1,19 @@
 //! The history of one pixel. The frame is drawn again, one object at a time and only around that
-//! pixel. Before each object, two draws that write nothing ask the device whether it covers the pixel
-//! and passes the stencil test. A query around the real draw tells whether it passed both tests.
+//! pixel. Occlusion queries tell whether each object covers the pixel, and whether it passed both
+//! tests. Those that did not are drawn once more, to find which test stopped them.
+
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use ash::vk::CompareOp;
-use glam::{DMat4, DVec4};
+use glam::{DMat4, DVec4, Vec4Swizzles};
 use serde::Serialize;
 
 use crate::geometry::Rect;
 use crate::gpu::Pixel;
 use crate::plan::{
-    Aspects, Clear, Color, Depth, Draws, MeshDraw, Pass, Placement, Plan, Stencil, Tally, Transfer,
+    Aspects, Clear, Color, Depth, Draws, MeshDraw, Pass, Placement, Plan, Ribbons, Segment,
+    Stencil, Tally, Transfer,
 };
 use crate::scene::Rgba;
 use crate::view::project;
@@ -59,28 +62,39 @@ impl Renderer {
             x < size.width && y < size.height,
             "pixel {x},{y} is outside the image of {size}; they count from 0,0"
         );
+        let mut measure = |passes| {
+            let probe = Plan { passes, samples: 1, keep: Aspects::default(), ..plan.clone() };
+            self.gpu.run(probe, |readback| {
+                (
+                    readback.tallies().map(|(_, count)| count > 0).collect::<Vec<_>>(),
+                    readback.pixels(),
+                )
+            })
+        };
         let (passes, suspects) = dissect(plan, [x, y]);
-        let probe = Plan { passes, samples: 1, keep: Aspects::default(), ..plan.clone() };
-        let (counts, pixels) = self.gpu.run(probe, |readback| {
-            (readback.tallies().map(|(_, count)| count > 0).collect::<Vec<_>>(), readback.pixels())
-        })?;
+        let (counts, pixels) = measure(passes)?;
+        let results = suspects.iter().zip(counts.as_chunks::<2>().0).zip(pixels.as_chunks::<2>().0);
+        let results: Vec<_> = results.filter(|((_, [covers, _]), _)| *covers).collect();
 
-        let results =
-            suspects.into_iter().zip(counts.as_chunks::<3>().0).zip(pixels.as_chunks::<2>().0);
-        let events = results.filter_map(|(((index, id), found), [before, after])| {
-            let (pass, [r, g, b, _]) = (&plan.passes[index], after.color);
-            let outcome = match found {
-                [false, _, _] => return None,
-                [_, _, true] => Outcome::Passed,
-                [_, true, _] => Outcome::DepthFailed,
-                _ => Outcome::StencilFailed,
+        let in_doubt = |suspect: &Suspect, passed: bool| !passed && suspect.pass.stencil_enabled();
+        let retrials =
+            (results.iter().filter(|((suspect, [_, passed]), _)| in_doubt(suspect, *passed)))
+                .map(|((suspect, _), [before, _])| stencil_alone(&suspect.pass, before.stencil));
+        let mut passed_stencil = measure(retrials.collect())?.0.into_iter();
+
+        let events = results.into_iter().map(|((suspect, &[_, passed]), [before, after])| {
+            let (&Suspect { index, id, ref pass }, [r, g, b, _]) = (suspect, after.color);
+            let outcome = match in_doubt(suspect, passed) && passed_stencil.next() == Some(false) {
+                true => Outcome::StencilFailed,
+                false if passed => Outcome::Passed,
+                false => Outcome::DepthFailed,
             };
             let nameless = if matches!(pass.draws, Draws::Volume(_)) {
                 "(shadow volumes)"
             } else {
                 "(whole image)"
             };
-            Some(Event {
+            Event {
                 number: index + 1,
                 pass: pass.name.clone(),
                 object: scene.name_of(id).unwrap_or(nameless).to_owned(),
@@ -91,14 +105,33 @@ impl Renderer {
                 depth: after.depth,
                 distance: plan.mapping.to_distance()(after.depth),
                 color: Rgba([r, g, b, 255]).to_string(),
-            })
+            }
         });
         Ok(events.collect())
     }
 }
 
-/// The passes that measure the pixel, and the pass and id behind each set of measurements.
-fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Pass>, Vec<(usize, u32)>) {
+/// One object of one pass, which may cover the pixel.
+struct Suspect {
+    /// Of the plan's pass.
+    index: usize,
+    id: u32,
+    /// It draws that object, at the pixel.
+    pass: Pass,
+}
+
+/// A pass whose fragments all failed, replayed from the same stencil value so that those which
+/// reached the depth test are counted. One fragment may have changed the stencil for the next.
+fn stencil_alone(pass: &Pass, before: u8) -> Pass {
+    let clear = Clear { stencil: Some(before), ..Clear::default() };
+    let mut replay =
+        Pass { clear, depth: Depth::OFF, peel: false, color: Color::OFF, ..pass.clone() };
+    replay.change_stencil(|stencil| Stencil { pass_op: stencil.depth_fail_op, ..stencil });
+    replay
+}
+
+/// The passes that measure the pixel. Each suspect has two queries, and two readings.
+fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Pass>, Vec<Suspect>) {
     let pixel = Rect::new(x, y, 1, 1);
     // Ribbons read the depth of pixels nearby, so those must be drawn too.
     let reach = plan
@@ -133,27 +166,28 @@ fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Pass>, Vec<(usize, u32)>) {
         });
         passes.push(Pass { before: before.collect(), clear: whole.clear, ..idle.clone() });
 
-        for (id, draws) in by_object(plan, whole, scissor) {
+        for (id, draws) in by_object(plan, whole, scissor).into_iter().filter(|it| !it.1.is_empty())
+        {
             let real = Pass { draws, ..idle.clone() };
             let center = Pass {
                 scissor: scissor.intersection(pixel),
                 tally: Some(Tally::Samples),
                 ..real.clone()
             };
-            let mut stencil =
-                Pass { depth: Depth::OFF, peel: false, color: Color::OFF, ..center.clone() };
-            stencil.change_stencil(|stencil| Stencil { write_mask: 0, ..stencil });
             let covers = Pass {
                 before: read.clone(),
+                depth: Depth::OFF,
+                peel: false,
                 stencil: Stencil::OFF,
                 stencil_back: None,
-                ..stencil.clone()
+                color: Color::OFF,
+                ..center.clone()
             };
-            passes.extend([covers, stencil, center, Pass { before: read.clone(), ..idle.clone() }]);
+            passes.extend([covers, center.clone(), Pass { before: read.clone(), ..idle.clone() }]);
             passes.extend(
                 ring.map(|part| Pass { scissor: scissor.intersection(part), ..real.clone() }),
             );
-            suspects.push((index, id));
+            suspects.push(Suspect { index, id, pass: center });
         }
     }
     (passes, suspects)
@@ -164,7 +198,16 @@ fn by_object(plan: &Plan, pass: &Pass, area: Rect) -> Vec<(u32, Draws)> {
     let meshes = match &pass.draws {
         _ if area.is_empty() => return Vec::new(),
         Draws::Meshes(meshes) => meshes,
-        Draws::Ribbons(ribbons) => return vec![(ribbons.id, pass.draws.clone())],
+        Draws::Ribbons(ribbons) => {
+            let near = |[a, b]: &&Segment| {
+                let (min, max) = (a.min(*b) - ribbons.width, a.max(*b) + ribbons.width);
+                !Rect::covering(min.xy().as_dvec2(), max.xy().as_dvec2())
+                    .intersection(area)
+                    .is_empty()
+            };
+            let segments = Arc::new(ribbons.segments.iter().filter(near).copied().collect());
+            return vec![(ribbons.id, Draws::Ribbons(Ribbons { segments, ..ribbons.clone() }))];
+        }
         _ => return vec![(0, pass.draws.clone())],
     };
     let half = plan.size.extent() / 2.0;

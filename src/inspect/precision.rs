@@ -75,20 +75,19 @@ impl Trials {
     fn pair(self, row: u32, column: u32, place: u32) -> [f64; 2] {
         let (gap, margin) = (self.gap(row, column), 1e-3 * (1.0 - self.near / self.far));
         let (first, last) = (self.near * (1.0 + margin), self.far * (1.0 - margin) - gap);
-        // The pair moves by its gap, or for a tiny gap across many steps of an `f32`; but never so
-        // far that it stands at another distance.
-        let reach = gap.clamp(0.37 * margin * self.distance(row), 0.05 * self.distance(row));
+        // The pair moves by its gap, and a tiny gap across many steps of an `f32`.
+        let reach = gap.max(0.37 * margin * self.distance(row));
         let shift = f64::from(place) / f64::from(PLACES) * reach;
         let nearer =
             ((self.distance(row).min(last) - reach).max(first) + shift).min(last.max(first));
         [nearer, nearer + gap]
     }
 
-    /// The smallest gap from which on `works` holds.
+    /// The smallest gap that `works` in every place, as the next few larger ones do too.
     fn smallest(self, row: u32, works: impl Fn(u32, u32) -> bool) -> f64 {
-        let columns =
-            (0..GAPS).rev().take_while(|&column| (0..PLACES).all(|place| works(column, place)));
-        columns.last().map_or(self.far - self.near, |column| self.gap(row, column))
+        let everywhere = |column| (0..PLACES).all(|place| works(column, place));
+        let column = (0..GAPS).find(|&first| (first..GAPS).take(8).all(everywhere));
+        column.map_or(self.far - self.near, |column| self.gap(row, column))
     }
 
     fn scene(self) -> Result<Scene> {
@@ -158,7 +157,7 @@ impl Renderer {
             };
             let frame = self.render(&scene, &options)?;
             let mapping = DepthMapping { mode, near, far, perspective: true, bits: None };
-            let fixed_step = format.fixed_bits().map_or(0.0, |bits| 0.5_f64.powi(bits as i32));
+            let steps = format.fixed_bits().map(|bits| f64::from((1_u32 << bits) - 1));
             rows.extend((0..DISTANCES).map(|row| PrecisionRow {
                 format,
                 mode,
@@ -168,9 +167,10 @@ impl Renderer {
                 }),
                 predicted: trials.smallest(row, |column, place| {
                     let [a, b] = trials.pair(row, column, place);
-                    let depth = mapping.depth(a);
+                    let [first, second] = [a, b].map(|distance| mapping.depth(distance));
                     b - a >= ulp(a)
-                        && (mapping.depth(b) - depth).abs() >= fixed_step.max(ulp(depth))
+                        && (second - first).abs() >= ulp(first)
+                        && steps.is_none_or(|steps| (first * steps).round() != (second * steps).round())
                 }),
             }));
         }

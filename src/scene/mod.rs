@@ -109,7 +109,10 @@ impl Scene {
     }
 
     pub(crate) fn casting_caps(&self) -> impl Iterator<Item = &Cap> {
-        let casters = self.bodies.iter().filter(|body| body.casts_shadow());
+        let casters = self
+            .bodies
+            .iter()
+            .filter(|body| body.casts_shadow() && body.color.is_none_or(|color| color.w == 1.0));
         casters.flat_map(|body| &body.caps).filter(|cap| cap.color.w == 1.0)
     }
 
