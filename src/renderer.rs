@@ -18,6 +18,8 @@ pub struct Renderer {
     /// How many layers of translucency to peel. It is a guess from the last frame; a frame for
     /// which it is too low is drawn again.
     layers: u32,
+    /// Takes every other frame of a batch on a CPU device.
+    second_lane: Option<Box<Self>>,
 }
 
 /// All that decides a frame.
@@ -40,7 +42,7 @@ impl Renderer {
     }
 
     pub(crate) fn on(gpu: Gpu) -> Self {
-        Self { gpu, layers: 4 }
+        Self { gpu, layers: 4, second_lane: None }
     }
 
     /// The device that was opened.
@@ -50,7 +52,7 @@ impl Renderer {
 
     /// The bytes of device memory that it holds now.
     pub fn device_memory(&self) -> u64 {
-        self.gpu.memory()
+        self.gpu.memory() + self.second_lane.as_ref().map_or(0, |lane| lane.device_memory())
     }
 
     /// Renders a scene with its own camera.
@@ -81,6 +83,27 @@ impl Renderer {
         cameras: &[Camera],
         options: &Options,
         mut receive: impl FnMut(usize, &mut Frame) -> Result<()>,
+    ) -> Result<()> {
+        if !tuning::lanes::worthwhile(self, cameras.len()) {
+            return self.render_in_turn(scene, cameras, options, &mut receive);
+        }
+        let mut second = match self.second_lane.take() {
+            Some(second) => second,
+            None => Box::new(Self::on(self.gpu.sibling()?)),
+        };
+        let result =
+            tuning::lanes::render_each([self, &mut second], scene, cameras, options, &mut receive);
+        self.second_lane = Some(second);
+        result
+    }
+
+    /// Submits each frame before it waits for the one before.
+    pub(crate) fn render_in_turn(
+        &mut self,
+        scene: &Scene,
+        cameras: &[Camera],
+        options: &Options,
+        receive: &mut dyn FnMut(usize, &mut Frame) -> Result<()>,
     ) -> Result<()> {
         let mut shots = cameras.iter().map(|camera| Shot { scene, camera, options });
         let mut start_next = |this: &mut Self| {

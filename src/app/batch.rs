@@ -34,6 +34,8 @@ pub fn render(args: &RenderArgs, device: &DeviceOptions) -> Result<String> {
     let places = distinct_places(paths.chain(args.save_cameras.clone()))?;
 
     let mut assets = Assets::default();
+    // Other views are drawn one frame at a time.
+    expect_frames(if args.show == Show::Color { frames.len() } else { 1 });
     let (scene, mut renderer) = open(&args.scene, device, &mut assets)?;
     for input in assets.files().iter().filter_map(|input| input.canonicalize().ok()) {
         ensure!(
@@ -139,6 +141,13 @@ fn write_frames(
     produced.and(failed().map_or(Ok(()), Err))
 }
 
+/// It must come before the device is opened.
+fn expect_frames(count: usize) {
+    if crate::tuning::lanes::fill_the_machine(count) {
+        crate::gpu::one_thread_for_each_lavapipe();
+    }
+}
+
 fn outputs(args: &RenderArgs) -> Result<Vec<(Pattern, Encoding)>> {
     let depth_png = Encoding::DepthPng(args.depth_scale);
     let kinds: [(_, _, &[_], &[_]); 4] = [
@@ -219,6 +228,7 @@ impl CameraArgs {
 pub fn bench(args: &BenchArgs, device: &DeviceOptions) -> Result<String> {
     let (listed, options) = (args.cameras.listed()?, args.frame.options());
     let frames = args.cameras.frames(listed.as_deref())?;
+    expect_frames(frames.len());
     let (scene, mut renderer) = open(&args.scene, device, &mut Assets::default())?;
     let cameras = &args.cameras.all(listed, &scene, options.size)?[frames];
 

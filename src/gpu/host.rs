@@ -1,4 +1,4 @@
-//! The one setting of the host that matters to a CPU device.
+//! The settings of the host that matter to a CPU device.
 
 /// Keeps freed memory in the process. lavapipe frees megabytes of bins after every frame; by default
 /// glibc hands them back to the kernel, and the next frame pays a fault for each page of them.
@@ -10,5 +10,17 @@ pub fn keep_freed_memory() {
     unsafe {
         libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+    }
+}
+
+/// Has each lavapipe device draw on the thread that submits to it, unless the user has chosen
+/// otherwise. When every core has a renderer of its own, more threads only pass work around.
+///
+/// The program calls it before it starts any thread, and before it loads the driver.
+pub(crate) fn one_thread_for_each_lavapipe() {
+    const THREADS: &str = "LP_NUM_THREADS";
+    if std::env::var_os(THREADS).is_none() {
+        // SAFETY: the process has one thread, so nothing reads the environment meanwhile.
+        unsafe { std::env::set_var(THREADS, "0") };
     }
 }

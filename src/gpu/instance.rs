@@ -27,7 +27,7 @@ pub struct Instance {
     pub debug_utils: bool,
     messenger: vk::DebugUtilsMessengerEXT,
     /// The messenger points into this.
-    _validation: Option<Validation>,
+    pub validation: Option<Validation>,
     /// The loader's library stays open until this drops, so it comes last.
     pub entry: ash::Entry,
 }
@@ -97,7 +97,7 @@ impl Instance {
             raw,
             debug_utils,
             messenger: Default::default(),
-            _validation: validation.clone(),
+            validation: validation.clone(),
             entry,
         };
         if let Some(validation) = &validation {

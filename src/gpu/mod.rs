@@ -35,6 +35,7 @@ use anyhow::Result;
 
 pub use adapter::{Adapter, Feature};
 pub use host::keep_freed_memory;
+pub(crate) use host::one_thread_for_each_lavapipe;
 pub use instance::Validation;
 pub use readback::{Pixel, Readback};
 
@@ -109,6 +110,15 @@ impl Gpu {
         let instance = Instance::new(options.validation.clone(), &[])?;
         let adapter = options.choose(&Adapter::list(&instance, |_, _| true)?)?;
         Self::new(Device::new(instance, adapter, &[])?)
+    }
+
+    /// Opens the same physical device once more. It gets an instance of its own too, because all of
+    /// lavapipe's devices in one instance queue for the same rasterizer.
+    pub fn sibling(&self) -> Result<Self> {
+        let instance = Instance::new(self.device.instance.validation.clone(), &[])?;
+        let adapters = Adapter::list(&instance, |_, _| true)?;
+        let raw = Adapter::choose(&adapters, Some(&self.adapter().index.to_string()))?.raw;
+        Self::new(Device::new(instance, Adapter { raw, ..self.adapter().clone() }, &[])?)
     }
 
     fn new(device: Arc<Device>) -> Result<Self> {

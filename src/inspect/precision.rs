@@ -170,7 +170,8 @@ impl Renderer {
                     let [first, second] = [a, b].map(|distance| mapping.depth(distance));
                     b - a >= ulp(a)
                         && (second - first).abs() >= ulp(first)
-                        && steps.is_none_or(|steps| (first * steps).round() != (second * steps).round())
+                        && steps
+                            .is_none_or(|steps| (first * steps).round() != (second * steps).round())
                 }),
             }));
         }

@@ -51,7 +51,8 @@ pub fn shadow(
         let footprint = (between && view.stage.uses(Mechanism::StencilTest))
             .then(|| view.footprint_from(caster, light, &pixel_from_world, 1.0))
             .flatten()
-            .filter(|footprint| footprint.layers <= (bits.counter / 2).into());
+            // A sample between pixel centres may lie under a layer more than was found.
+            .filter(|footprint| footprint.layers < bits.counter.into());
         footprint.map(|footprint| fillings.push(Draws::Meshes(vec![footprint.filling]))).is_none()
     });
     // Light that enters by a cap leaves by the solid's wall, unless the receiver lies inside it.

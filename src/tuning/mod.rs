@@ -5,6 +5,7 @@
 
 mod crop;
 mod horizon;
+pub mod lanes;
 mod occlusion;
 mod pieces;
 mod sieve;

@@ -4,10 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use ash::vk::{self, CompareOp};
+use glam::Vec4;
 use rayon::prelude::*;
 
 use super::horizon::Horizon;
-use super::sieve::{Reach, Sieve};
+use super::sieve::{Points, Reach, Sieve};
 use crate::geometry::Cluster;
 use crate::plan::{DepthMode, Draws, Elements, MeshDraw, Pass, Plan};
 
@@ -141,7 +142,7 @@ impl<'a> Pieces<'a> {
         let shows = |reach: Reach| horizon.is_none_or(|horizon| !horizon.hides(&reach));
         let mut kept =
             Vec::with_capacity(pieces.iter().map(|piece| piece.triangles).sum::<usize>() / 2);
-        let mut points = Vec::new();
+        let mut points: Points = [Vec4::ZERO; _];
         for piece in pieces {
             for cluster in piece.clusters.clone().map(|index| &draw.mesh.clusters[index as usize]) {
                 // A piece of one cluster has been through these tests already.

@@ -23,6 +23,9 @@ impl Reach {
     }
 }
 
+/// Room for the vertices of a cluster. Its length is a power of two, so indices need no check.
+pub type Points = [Vec4; (3 * Cluster::TRIANGLES).next_power_of_two()];
+
 pub struct Sieve {
     /// To (column, row, nearness, 1), all times w. Pixel centres lie on whole numbers.
     pixel_from_mesh: Mat4,
@@ -110,20 +113,21 @@ impl Sieve {
         mesh: &Mesh,
         cluster: &Cluster,
         horizon: Option<&Horizon>,
-        points: &mut Vec<Vec4>,
+        points: &mut Points,
         kept: &mut Vec<[u32; 3]>,
     ) {
-        points.clear();
-        points.extend(mesh.positions[cluster.vertices.clone()].iter().map(|position| {
-            let point = self.pixel_from_mesh * position.extend(1.0);
-            if point.w > 0.0 { point / point.wwww() } else { Vec4::NAN }
-        }));
+        for (point, position) in points.iter_mut().zip(&mesh.positions[cluster.vertices.clone()]) {
+            let projected = self.pixel_from_mesh * position.extend(1.0);
+            let w = projected.wwww();
+            *point = Vec4::select(w.cmpgt(Vec4::ZERO), projected / w, Vec4::NAN);
+        }
         let (fours, rest) = mesh.triangles[cluster.triangles.clone()].as_chunks::<4>();
         for four in fours {
             // From here on, each vector holds one quantity of four triangles.
             let corner = |corner: usize| {
-                let point =
-                    |lane: usize| points[four[lane][corner] as usize - cluster.vertices.start];
+                let point = |lane: usize| {
+                    points[(four[lane][corner] as usize - cluster.vertices.start) % points.len()]
+                };
                 Mat4::from_cols(point(0), point(1), point(2), point(3)).transpose()
             };
             let Four { mut lanes, behind_eye, pixels, nearness } =
@@ -132,7 +136,7 @@ impl Sieve {
                 let lane = lanes.trailing_zeros() as usize;
                 lanes &= lanes - 1;
                 let reach = || Reach {
-                    pixels: pixels.map(|side| side[lane] as u32),
+                    pixels: pixels.map(|side| side[lane] & 0xffff),
                     nearness: nearness[lane],
                 };
                 if horizon
@@ -148,8 +152,14 @@ impl Sieve {
     #[inline(always)]
     fn test(&self, a: &Mat4, b: &Mat4, c: &Mat4) -> Four {
         let span = |a: Vec4, b: Vec4, c: Vec4, first: f32, last: f32| {
-            let (low, high) = (a.min(b).min(c) - self.margin, a.max(b).max(c) + self.margin);
-            (low.ceil().max(Vec4::splat(first)), high.floor().min(Vec4::splat(last)))
+            let (low, high) = (a.min(b).min(c), a.max(b).max(c));
+            // Adding and taking away 1.5 * 2^23 rounds to a whole number, in two instructions.
+            let round = |value: Vec4| value + 12_582_912.0 - 12_582_912.0;
+            let inward = 0.5 - self.margin;
+            (
+                round(low + inward).max(Vec4::splat(first)),
+                round(high - inward).min(Vec4::splat(last)),
+            )
         };
         let [first, last] = self.scissor;
         let (left, right) = span(a.x_axis, b.x_axis, c.x_axis, first.x, last.x);
@@ -185,7 +195,8 @@ impl Sieve {
         Four {
             lanes: (behind_eye | (turned_right & reaches)).bitmask(),
             behind_eye: behind_eye.bitmask(),
-            pixels: [left, top, right, bottom],
+            // A whole number plus 2^23 lies in the low bits of its `f32`.
+            pixels: [left, top, right, bottom].map(|side| bytemuck::cast(side + 8_388_608.0)),
             nearness: a.z_axis.max(b.z_axis).max(c.z_axis),
         }
     }
@@ -197,6 +208,6 @@ struct Four {
     lanes: u32,
     /// A bit for each with a corner behind the eye, of which nothing else is known.
     behind_eye: u32,
-    pixels: [Vec4; 4],
+    pixels: [[u32; 4]; 4],
     nearness: Vec4,
 }

@@ -107,7 +107,8 @@ fn a_missing_feature_is_named_by_the_frame_that_needs_it_and_troubles_no_other()
 
 #[test]
 fn a_device_with_no_optional_feature_draws_all_but_mirrors_and_shadows() {
-    let (mut least, mut full) = (lacking(&Feature::ALL), renderer());
+    // Sample shading alone changes a picture: it smooths where translucent surfaces cross.
+    let (mut least, mut full) = (lacking(&Feature::ALL), lacking(&[Feature::SampleRateShading]));
     for seed in 0..3 {
         let mut scene = random::room(seed, true);
         scene.lights.clear();

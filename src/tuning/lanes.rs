@@ -1,0 +1,59 @@
+//! Two frames at once. Much of a frame on lavapipe runs on one thread: setting triangles up, clears,
+//! copies, and our own culling between rounds. A second renderer fills the gaps.
+
+use std::sync::mpsc;
+
+use anyhow::Result;
+
+use crate::{Camera, Frame, Options, Renderer, Scene};
+
+/// A shorter batch does not repay a second renderer, which must compile its own pipelines.
+const FEWEST_FRAMES: usize = 3;
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub fn worthwhile(renderer: &Renderer, frames: usize) -> bool {
+    renderer.adapter().is_cpu() && frames >= FEWEST_FRAMES && cores() > 1
+}
+
+/// Whether the two lanes of such a batch would keep every core busy by themselves.
+pub fn fill_the_machine(frames: usize) -> bool {
+    frames >= FEWEST_FRAMES && cores() == 2
+}
+
+/// `first` renders the even frames and `second` the odd ones. `receive` gets them in order.
+pub fn render_each(
+    [first, second]: [&mut Renderer; 2],
+    scene: &Scene,
+    cameras: &[Camera],
+    options: &Options,
+    receive: &mut dyn FnMut(usize, &mut Frame) -> Result<()>,
+) -> Result<()> {
+    let [even, odd]: [Vec<_>; 2] =
+        [0, 1].map(|start| cameras.iter().skip(start).step_by(2).copied().collect());
+    std::thread::scope(|scope| {
+        let ((done, ready), (give_back, spare)) = (mpsc::sync_channel(1), mpsc::channel());
+        scope.spawn(move || {
+            let mut send = |_, frame: &mut Frame| {
+                let finished = std::mem::replace(frame, spare.try_recv().unwrap_or_default());
+                done.send(Ok(finished)).map_err(|_| anyhow::anyhow!("the batch has stopped"))
+            };
+            if let Err(error) = second.render_in_turn(scene, &odd, options, &mut send) {
+                // If the first lane has stopped already, its error is the one to report.
+                let _ = done.send(Err(error));
+            }
+        });
+        first.render_in_turn(scene, &even, options, &mut move |index, frame| {
+            receive(2 * index, frame)?;
+            if 2 * index + 1 < cameras.len() {
+                let mut frame = ready.recv()??;
+                receive(2 * index + 1, &mut frame)?;
+                // After its last frame, the second lane takes nothing back.
+                let _ = give_back.send(frame);
+            }
+            Ok(())
+        })
+    })
+}
