@@ -110,6 +110,8 @@ fn write_frames(
 ) -> Result<()> {
     let progress = if count > 1 { ProgressBar::new(count as u64) } else { ProgressBar::hidden() };
     let write = |number, frame: Frame| {
+        // Until there is something to write, an interrupt may as well end the program at once.
+        files::stop_gently();
         let encode = |(pattern, encoding): &(Pattern, Encoding)| {
             let path = pattern.path(number);
             let bytes = encoding.encode(&frame).with_context(|| path.display().to_string())?;

@@ -2,14 +2,41 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Once, RwLock};
+use std::sync::Once;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Usage;
 
-/// Held for reading while temporary files exist, so that an interrupt can wait until none does.
-static WRITING: RwLock<()> = RwLock::new(());
+/// How often the program has been asked to stop.
+static INTERRUPTS: AtomicU32 = AtomicU32::new(0);
+
+/// The error of a write that comes after an interrupt. It unwinds the batch, so that the device
+/// finishes its work and is closed in good order.
+#[derive(Debug)]
+pub struct Interrupted;
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("interrupted; the files that were written are whole")
+    }
+}
+
+impl std::error::Error for Interrupted {}
+
+/// Turns Ctrl-C into [`Interrupted`]. A second one ends the program at once.
+pub fn stop_gently() {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| {
+        // Without the handler an interrupt may leave a temporary file, but still no broken output.
+        let _ = ctrlc::set_handler(|| {
+            if INTERRUPTS.fetch_add(1, Ordering::Relaxed) > 0 {
+                std::process::exit(130);
+            }
+        });
+    });
+}
 
 /// An output's name, which may hold a frame number such as `%04d`.
 pub struct Pattern {
@@ -70,15 +97,7 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
 /// Writes every file beside its place, and only then moves them all in. A full disk or an interrupt
 /// leaves the earlier files as they were.
 pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(|| {
-        // Without the handler an interrupt may leave a temporary file, but still no broken output.
-        let _ = ctrlc::set_handler(|| {
-            let _no_writer = WRITING.write();
-            std::process::exit(130);
-        });
-    });
-    let _writing = WRITING.read();
+    ensure!(INTERRUPTS.load(Ordering::Relaxed) == 0, Interrupted);
     let cannot = |path: &Path| format!("{}: cannot be written", path.display());
     let mut staged = Vec::new();
     for (path, bytes) in files {

@@ -61,7 +61,11 @@ pub fn main() -> ExitCode {
         }
         Err(error) => {
             say("error", &format!("{error:#}"));
-            if error.is::<Usage>() { 2 } else { 1 }
+            match error {
+                _ if error.is::<Usage>() => 2,
+                _ if error.is::<files::Interrupted>() => 130,
+                _ => 1,
+            }
         }
     };
     ExitCode::from(if messages.is_empty() { code } else { 3 })

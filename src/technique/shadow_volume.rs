@@ -99,7 +99,33 @@ fn volumes(view: &View, light: DVec4) -> Volume {
         let side = if cap.plane.equation().dot(light) > 0.0 { 1 } else { -1 };
         sweep(&mut volume, view, &cap.fan, light, &vec![side; cap.fan.mesh.triangles.len()]);
     }
+    clip_to_near_plane(&mut volume, view.stage.mapping.near as f32);
     volume
+}
+
+/// Depth clamping switches the near plane off too, and GPUs interpolate depth wildly across a
+/// triangle that runs on behind the eye. Nothing that near is behind a surface, so it can go.
+fn clip_to_near_plane(Volume { points, triangles }: &mut Volume, near: f32) {
+    let heights: Vec<_> = points.iter().map(|point| -point.z - near * point.w).collect();
+    let kept = |point: u32| heights[point as usize] >= 0.0;
+    let crossing: Vec<_> =
+        triangles.extract_if(.., |corners| !corners.iter().all(|&it| kept(it))).collect();
+    for [a, b, c] in crossing {
+        let mut polygon = Vec::new();
+        for (from, to) in [(a, b), (b, c), (c, a)] {
+            polygon.extend(kept(from).then_some(from));
+            if kept(from) != kept(to) {
+                // Measured from the kept end, the point is the same for both triangles of the edge.
+                let [inner, outer] =
+                    (if kept(from) { [from, to] } else { [to, from] }).map(|it| it as usize);
+                let t = f64::from(heights[inner])
+                    / (f64::from(heights[inner]) - f64::from(heights[outer]));
+                polygon.push(points.len() as u32);
+                points.push(points[inner].as_dvec4().lerp(points[outer].as_dvec4(), t).as_vec4());
+            }
+        }
+        triangles.extend((2..polygon.len()).map(|i| [polygon[0], polygon[i - 1], polygon[i]]));
+    }
 }
 
 /// For each triangle: 1 to sweep it as it is, -1 to sweep it turned over, or 0.
