@@ -219,8 +219,14 @@ impl Renderer {
             perspective: viewpoint.perspective,
             bits: scene.depth.bits,
         };
-        let stage =
-            Stage { scene, viewpoint, mapping, bits: Bits::of(scene), without: &options.without };
+        let stage = Stage {
+            scene,
+            viewpoint,
+            mapping,
+            bits: Bits::of(scene),
+            without: &options.without,
+            slow_triangles: self.adapter().is_cpu(),
+        };
         Ok(Plan {
             size: options.size,
             samples: options.msaa,

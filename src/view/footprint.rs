@@ -2,7 +2,8 @@
 //!
 //! The silhouette forms closed loops, which wind around a pixel once for each layer of the mesh
 //! there. Any triangles that fill the loops, counted with their signs, give the same number, and a
-//! few thousand do where the mesh has a million.
+//! few thousand do where the mesh has a million. Only a CPU device gains: a GPU draws the million
+//! sooner than the host finds the loops.
 
 use std::sync::Arc;
 
@@ -57,7 +58,7 @@ impl View<'_> {
             .iter()
             .all(|corner| pixel_from_mesh.row(3).dot(corner.extend(1.0)) > 0.0);
         let opaque = mesh.primitives.iter().all(|primitive| body.alpha(primitive) == Alpha::Opaque);
-        if mesh.triangles.len() < DENSE || !ahead || !opaque {
+        if !self.stage.slow_triangles || mesh.triangles.len() < DENSE || !ahead || !opaque {
             return None;
         }
         let facing = mesh.edges().facing(instance.to_mesh(source));

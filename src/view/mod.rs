@@ -5,6 +5,7 @@ mod bits;
 mod draws;
 mod fit;
 mod footprint;
+mod framing;
 mod frustum;
 mod viewpoint;
 
@@ -17,9 +18,9 @@ pub use bits::Bits;
 pub use draws::Opacity;
 pub use fit::depth_range;
 pub use footprint::Footprint;
-pub use frustum::{Frustum, project};
 #[cfg(feature = "window")]
-pub use viewpoint::framed_bounds;
+pub use framing::framed_bounds;
+pub use frustum::{Frustum, project};
 pub use viewpoint::{Viewpoint, Warp};
 
 use crate::geometry::{Plane, Rect};
@@ -36,6 +37,8 @@ pub struct Stage<'a> {
     pub mapping: DepthMapping,
     pub bits: Bits,
     pub without: &'a [Mechanism],
+    /// The device is a CPU, so it pays to spare it triangles by work on the host.
+    pub slow_triangles: bool,
 }
 
 impl Stage<'_> {

@@ -3,12 +3,11 @@
 use anyhow::{Result, ensure};
 use glam::{DAffine3, DMat4, DVec2, DVec3, DVec4};
 
-use crate::geometry::{Bounds, Size};
+use super::framed_bounds;
+use crate::geometry::Size;
 use crate::plan::{DepthMapping, Transform};
-use crate::scene::{Body, Camera, Instance, Intrinsics, Scene};
+use crate::scene::{Camera, Intrinsics, Scene};
 
-/// The share of the image that a framed scene fills.
-const FILL: f64 = 0.9;
 const DEFAULT_FOV: f64 = 45.0;
 
 /// Where a camera stands and how it projects. In its eye space it looks along -z, with y up.
@@ -68,16 +67,13 @@ impl Viewpoint {
                 ..view
             });
         }
-        let [right, front] = Camera::ground_axes(up);
-        let from = camera.from.unwrap_or(0.75 * right + 0.65 * up + front);
-        let back = camera.eye.map_or(from, |eye| eye - view.target);
+        let Some(eye) = camera.eye else { return Ok(view.framing(scene, camera.from)) };
         ensure!(
-            back != DVec3::ZERO,
+            eye != view.target,
             "the camera's eye is in the middle of the scene; give it a `target`"
         );
-        view.look_along(back.normalize());
-        view.world_from_eye.translation =
-            camera.eye.unwrap_or_else(|| view.eye_at(view.framing_distance(scene)));
+        view.look_along((eye - view.target).normalize());
+        view.world_from_eye.translation = eye;
         Ok(view)
     }
 
@@ -92,40 +88,6 @@ impl Viewpoint {
     /// Where the eye is if it stands this far from the target.
     pub fn eye_at(&self, distance: f64) -> DVec3 {
         self.target + self.world_from_eye.z_axis * distance
-    }
-
-    /// How far from the target the eye must stand to see the whole scene.
-    pub fn framing_distance(&self, scene: &Scene) -> f64 {
-        let bounds = framed_bounds(scene);
-        let room =
-            self.center.min(self.size.extent() - self.center).max(DVec2::ONE) * FILL / self.focal;
-        let needed = |corner: DVec3| {
-            let local = self.world_from_eye.matrix3.transpose() * (corner - self.target);
-            local.z
-                + if self.perspective {
-                    (local.truncate().abs() / room).max_element()
-                } else {
-                    bounds.diagonal()
-                }
-        };
-        // A box's corners frame a round model loosely, and all the vertices of a large one slowly.
-        let vertices_each = 200_000 / scene.instances.len().max(1);
-        let of_instance = |instance: &Instance| {
-            let (mesh, place) =
-                (&instance.mesh, |point| instance.world_from_mesh.transform_point3(point));
-            let farthest =
-                |points: &mut dyn Iterator<Item = DVec3>| points.map(needed).fold(0.0, f64::max);
-            match mesh.positions.len() <= vertices_each {
-                true => farthest(&mut instance.points()),
-                false if mesh.clusters.len() < 64 => {
-                    farthest(&mut mesh.bounds().corners().map(place).into_iter())
-                }
-                false => farthest(
-                    &mut mesh.clusters.iter().flat_map(|it| it.bounds().corners()).map(place),
-                ),
-            }
-        };
-        framed(scene).map(of_instance).fold(0.1 * bounds.diagonal(), f64::max)
     }
 
     /// The same view after a turn about the scene's up, through the target.
@@ -197,35 +159,4 @@ pub struct Warp {
 
 impl Warp {
     pub const NONE: Self = Self { flattening: DMat4::IDENTITY, setback: 0.0, depthless: false };
-}
-
-impl Camera {
-    /// A turntable of `frames` cameras. Without an eye of its own, it keeps the scene in view.
-    pub fn orbit(&self, scene: &Scene, size: Size, frames: usize) -> Result<Vec<Self>> {
-        let turn = |step: usize, steps: usize| std::f64::consts::TAU * step as f64 / steps as f64;
-        let mut first = Viewpoint::new(self, scene, size)?;
-        if self.eye.is_none() && self.pose.is_none() {
-            let distances =
-                (0..24).map(|step| first.orbited(turn(step, 24)).framing_distance(scene));
-            first.world_from_eye.translation = first.eye_at(distances.fold(0.0, f64::max));
-        }
-        Ok((0..frames).map(|frame| first.orbited(turn(frame, frames)).to_camera()).collect())
-    }
-}
-
-/// What the default camera frames.
-fn framed(scene: &Scene) -> impl Iterator<Item = &Instance> {
-    let wanted = |body: &Body| body.object.framed && body.is_surface();
-    let none_wanted = !scene.bodies.iter().any(wanted);
-    scene.instances.iter().filter(move |instance| none_wanted || wanted(&scene[instance.body]))
-}
-
-/// It is never empty, nor a single point.
-pub fn framed_bounds(scene: &Scene) -> Bounds {
-    let bounds: Bounds = framed(scene).map(|instance| instance.bounds).collect();
-    if bounds.diagonal() > 0.0 {
-        bounds
-    } else {
-        Bounds { min: DVec3::splat(-0.5), max: DVec3::splat(0.5) }
-    }
 }

@@ -239,3 +239,17 @@ fn techniques_hold_with_the_camera_among_the_objects() {
         rays::check_in(&mut renderer, &format!("seed {seed}"), &scene, &[small()]);
     }
 }
+
+#[test]
+fn the_default_camera_finds_the_side_from_which_a_one_sided_model_shows() {
+    use zstencil::model::Material;
+    use zstencil::scene::{Description, Object, Shape};
+
+    let one_sided = Material { double_sided: false, ..Material::default() };
+    let geometry = Some(crate::models::with_material(Shape::Quad, one_sided));
+    let facing_down = Object { geometry, rotation: DVec3::X * 180.0, ..Object::default() };
+    let scene =
+        zstencil::Scene::new(Description { objects: vec![facing_down], ..Description::default() });
+    let frame = renderer().render(&scene.unwrap(), &small()).unwrap();
+    assert!(frame.ids.iter().filter(|&&id| id == 1).count() > frame.ids.len() / 10);
+}

@@ -93,5 +93,5 @@ pub fn placed(model: &Model, places: impl IntoIterator<Item = (DVec3, DVec3)>) -
 pub fn chequer() -> Arc<Texture> {
     let texel =
         |x: u32, y: u32| image::Rgba([255, 255, 255, [255, 0][(x / 3 + y / 4) as usize % 2]]);
-    Arc::new(Texture { image: image::RgbaImage::from_fn(12, 12, texel), wrap: [Wrap::Clamp; 2] })
+    Arc::new(Texture { image: image::RgbaImage::from_fn(12, 12, texel), wrap: [Wrap::Repeat; 2] })
 }

@@ -292,7 +292,8 @@ fn twenty_translucent_layers_all_count() {
 #[test]
 fn a_material_obeys_its_alpha_mode_and_its_sidedness() {
     let (color, mut renderer) = (Vec4::new(1.0, 0.0, 0.0, 0.8), renderer());
-    for alpha in [Alpha::Opaque, Alpha::Mask(0.4), Alpha::Blend] {
+    // Where four squares meet, alpha is flat at 0.4, and a cutoff there would be decided by rounding.
+    for alpha in [Alpha::Opaque, Alpha::Mask(0.3), Alpha::Blend] {
         for double_sided in [true, false] {
             let mut scene = seen_from(
                 [1.5, 1.5, 3.0],
