@@ -13,6 +13,7 @@ layout(set = 0, binding = 0, std140) uniform PassBlock {
     vec4 light_shares[MAX_LIGHTS / 4];
     vec2 image_size;
     vec2 depth_range;
+    vec4 scissor;        // left, top, right, bottom
     float bias_constant;
     float bias_slope;
     float bias_clamp;
@@ -54,3 +55,4 @@ layout(constant_id = 10) const bool TWO_SIDED = false;
 layout(constant_id = 11) const bool OWN_DEPTH = false;
 layout(constant_id = 12) const int SAMPLES = 1;
 layout(constant_id = 13) const bool ENCODE = false;
+layout(constant_id = 14) const bool STRICT_SCISSOR = false;

@@ -54,6 +54,7 @@ void main() {
     float depth = OWN_DEPTH ? own_depth() : gl_FragCoord.z;
     gl_FragDepth = depth;
 #endif
+    if (STRICT_SCISSOR && any(lessThan(gl_FragCoord.xy, pass.scissor.xy))) discard;
     if (CUTOUT && color.a < cutoff_and_slant.x) discard;
 
 #ifdef PEEL

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use ash::vk::{self, Format, VertexInputAttributeDescription, VertexInputBindingDescription};
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Vec2, Vec4};
+use glam::{Mat4, UVec4, Vec2, Vec4};
 
 use crate::plan::{Draws, Lighting, Paint, Pass, Placement, Plan};
 
@@ -26,6 +26,7 @@ pub struct PassBlock {
     light_shares: [f32; Lighting::MAX_LIGHTS],
     image_size: Vec2,
     depth_range: Vec2,
+    scissor: Vec4,
     bias_constant: f32,
     bias_slope: f32,
     bias_clamp: f32,
@@ -42,6 +43,7 @@ pub struct PassBlock {
 
 impl PassBlock {
     pub fn new(plan: &Plan, pass: &Pass) -> Self {
+        let scissor = pass.scissor;
         let steps = |bits: u32| ((1_u32 << bits) - 1) as f32;
         let bits = plan.mapping.bits.into_iter().chain(plan.format.fixed_bits()).min();
         let light = |index: usize| pass.lighting.lights.get(index).copied().unwrap_or_default();
@@ -60,6 +62,7 @@ impl PassBlock {
             light_shares: std::array::from_fn(|index| light(index).1),
             image_size: plan.size.extent().as_vec2(),
             depth_range: pass.depth.range.into(),
+            scissor: UVec4::new(scissor.left, scissor.top, scissor.right, scissor.bottom).as_vec4(),
             bias_constant: pass.depth.bias.constant,
             bias_slope: pass.depth.bias.slope,
             bias_clamp: pass.depth.bias.clamp,
@@ -94,6 +97,7 @@ pub struct Constants {
     pub own_depth: vk::Bool32,
     pub samples: u32,
     pub encode: vk::Bool32,
+    pub strict_scissor: vk::Bool32,
 }
 
 /// The vertex buffer bindings. Each attribute of a mesh has its own, so a pass that needs only
@@ -174,7 +178,7 @@ mod tests {
             ($($field:ident)*) => { vec![$((stringify!($field), offset_of!(PassBlock, $field) as u32)),*] };
         }
         let host = offsets!(clip_from_eye clip_plane paint depth_coefficients projection up lights
-            light_shares image_size depth_range bias_constant bias_slope bias_clamp depth_step coarse_steps
+            light_shares image_size depth_range scissor bias_constant bias_slope bias_clamp depth_step coarse_steps
             far_depth backdrop_depth opacity pixel_size ribbon_width ribbon_dash ribbon_setback);
 
         let module = rspirv::dr::load_words(spirv::BACKDROP_VERT[0]).unwrap();

@@ -143,11 +143,12 @@ fn shader_code(key: &PipelineKey) -> impl Iterator<Item = &'static [u32]> {
     };
     let (no_color, multisampled) = (key.formats.color.is_none(), key.formats.samples > 1);
     let (paints, own_depth) = (!key.color_mask.is_empty(), key.constants.own_depth != 0);
+    let discards = key.peel || key.constants.cutout != 0 || key.constants.strict_scissor != 0;
     let (vertex, fragment) = match key.shaders {
         Shaders::Mesh | Shaders::Volume => (
             spirv::SURFACE_VERT
                 [variant(&[key.clipped, key.polygon_mode == vk::PolygonMode::POINT])],
-            (paints || own_depth || key.peel || key.constants.cutout != 0).then(|| {
+            (paints || own_depth || discards).then(|| {
                 spirv::SURFACE_FRAG[variant(&[no_color, multisampled, own_depth, key.peel])]
             }),
         ),

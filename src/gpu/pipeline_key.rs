@@ -75,6 +75,7 @@ impl PipelineKey {
             own_depth: own_depth.into(),
             samples: plan.samples,
             encode: encoded.into(),
+            strict_scissor: (pass.strict_scissor && plan.samples > 1).into(),
         };
         let lines = draw.is_some_and(|draw| matches!(draw.elements, Elements::Lines(_)));
         let fixed = |stencil| Stencil { reference: 0, compare_mask: 0, write_mask: 0, ..stencil };

@@ -4,8 +4,10 @@
 mod explain;
 mod history;
 mod legend;
+mod overdraw;
 mod precision;
 mod show;
+mod z_fighting;
 
 pub use explain::{Explanation, PassReport, RenderPassReport};
 pub use history::{Event, Outcome};

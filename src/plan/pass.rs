@@ -29,6 +29,9 @@ pub struct Pass {
     pub lighting: Arc<Lighting>,
     /// The only pixels that it touches.
     pub scissor: Rect,
+    /// The scissor shapes the picture, and is not only there to save work. Under MSAA the shader
+    /// then enforces it too, because lavapipe 22 lets half a pixel past its top and left.
+    pub strict_scissor: bool,
     /// Which faces are dropped.
     pub cull: Cull,
     /// Clockwise in a mirror.

@@ -74,7 +74,7 @@ fn visible(view: &View, ribbons: Ribbons, ink: Color) -> Pass {
 /// Wide lines that write depth and no colour hide the thin lines behind them.
 fn haloed(view: &View, ribbons: Ribbons, ink: Color, mark: Vec<Pass>) -> Vec<Pass> {
     let backup = Pass {
-        before: vec![Transfer::Save(Snapshot::Backup, view.scissor)],
+        before: vec![Transfer::Save(Snapshot::Backup, view.touched())],
         ..Pass::helper(
             "save depth",
             "Copies depth aside, since the halos will overwrite it.",
@@ -110,7 +110,7 @@ fn haloed(view: &View, ribbons: Ribbons, ink: Color, mark: Vec<Pass>) -> Vec<Pas
         )
     };
     let restore = Pass {
-        before: vec![Transfer::Restore(Snapshot::Backup, view.scissor)],
+        before: vec![Transfer::Restore(Snapshot::Backup, view.touched())],
         ..Pass::helper("restore depth", "Copies the depth of the surfaces back.", view, Draws::NONE)
     };
     [vec![backup], mark, vec![empty, view.wipe(view.stage.bits.mark), halos, lines, restore]]

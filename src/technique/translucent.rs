@@ -20,7 +20,7 @@ pub fn unsorted(surfaces: &[Pass]) -> Vec<Pass> {
 
 /// Blends the first `layers` layers of `surfaces`. With `tally`, each reports whether it was empty.
 pub fn peeled(view: &View, surfaces: &[Pass], layers: u32, tally: bool) -> Vec<Pass> {
-    let save = |snapshot| Transfer::Save(snapshot, view.scissor);
+    let save = |snapshot| Transfer::Save(snapshot, view.touched());
     let mut passes = Vec::new();
     for layer in 1..=layers {
         let name = |step| format!("layer {layer} {step}");
@@ -56,7 +56,7 @@ pub fn peeled(view: &View, surfaces: &[Pass], layers: u32, tally: bool) -> Vec<P
         }));
     }
     passes.push(Pass {
-        before: vec![Transfer::Restore(Snapshot::Backup, view.scissor)],
+        before: vec![Transfer::Restore(Snapshot::Backup, view.touched())],
         ..Pass::helper(
             "restore depth",
             "Copies the depth of the opaque surfaces back.",

@@ -45,6 +45,7 @@ pub fn pass(view: &View, resolved: &ResolvedPass) -> Pass {
         scissor: given.scissor.map_or(view.scissor, |[x, y, width, height]| {
             view.scissor.intersection(Rect::new(x, y, width, height))
         }),
+        strict_scissor: given.scissor.is_some(),
         cull: Cull::Mode(given.cull.0),
         polygon_mode: given.polygon_mode.0,
         depth: Depth {

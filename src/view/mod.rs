@@ -223,6 +223,11 @@ impl<'a> View<'a> {
         instances.iter().map(rect).collect::<Rect>().intersection(self.stage.viewpoint.size.rect())
     }
 
+    /// What to copy in order to undo its passes: see [`Pass::strict_scissor`] for the margin.
+    pub fn touched(&self) -> Rect {
+        self.scissor.grown(1).intersection(self.stage.viewpoint.size.rect())
+    }
+
     /// Sets scratch bits back to zero. A clear would ignore the write mask, so this draws.
     pub fn wipe(&self, bits: u8) -> Pass {
         Pass {
@@ -253,6 +258,7 @@ impl Pass {
                 .map(|plane| view.plane_in_eye(&plane).equation().as_vec4()),
             lighting: view.lighting.clone(),
             scissor: view.scissor,
+            strict_scissor: false,
             cull: Cull::Unseen,
             front_face: view.front_face(false),
             polygon_mode: vk::PolygonMode::FILL,

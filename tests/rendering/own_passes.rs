@@ -81,3 +81,19 @@ fn a_state_that_cannot_do_what_it_says_gets_a_hint() {
     assert!(hints(json!({ "test": "greater", "ref": 0 })).contains("nothing can pass"));
     assert_eq!(hints(json!({ "test": "less", "ref": 0, "pass": "invert" })), "");
 }
+
+#[test]
+fn a_scissor_cuts_at_whole_pixels_under_msaa() {
+    let scene = zstencil::Scene::from_toml(
+        r##"camera = { eye = [0, 5, 0], target = [0, 0, 0], height = 1 }
+        object = [{ name = "sheet", shape = "quad", scale = 9 }]
+        pass = [
+            { name = "all", draw = ["sheet"], color = "#000000", depth.write = false },
+            { name = "part", draw = ["sheet"], color = "#ffffff", scissor = [5, 5, 5, 3] },
+        ]"##,
+    );
+    let frame =
+        renderer().render(&scene.unwrap(), &zstencil::Options { msaa: 4, ..small() }).unwrap();
+    let lit: Vec<_> = frame.color.iter().map(|pixel| pixel[0]).filter(|&red| red > 0).collect();
+    assert_eq!(lit, [255; 15]);
+}
