@@ -222,6 +222,8 @@ fn bad_usage_is_refused_before_any_work() {
         // The scene is missing, which would be the error if any work had begun.
         folder.refuses(&format!("render missing.toml {flags}"), 2, cause);
     }
+    folder.refuses("--size 8x4 render wall.toml -o a.png", 2, "put --size after `render`");
+    folder.refuses("rendr wall.toml", 2, "did you mean \"render\"?");
     assert_eq!(folder.names(), ["wall.toml"]);
 }
 
@@ -256,6 +258,8 @@ fn a_mistake_in_a_scene_is_named_with_its_line() {
             format!("{WALL}[[pass]]\nname = 'p'\ndraw = ['wll']"),
             "s.toml:12: pass \"p\" draws \"wll\"",
         ),
+        (WALL.replace("[[object]]", "[object]"), "double the brackets"),
+        (second("outline = true"), "a table such as { width = 3 }"),
         (String::new(), "nothing to draw"),
     ] {
         folder.write("s.toml", scene);

@@ -3,11 +3,14 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use clap::{ArgGroup, Args, Parser, Subcommand};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::parser::ValueSource;
+use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::inspect::Show;
 use crate::plan::{DepthFormat, DepthMode};
 use crate::scene::Styling;
+use crate::spelling::suggestion;
 use crate::{Mechanism, Options, Size};
 
 const EXAMPLES: &str = "\
@@ -31,6 +34,39 @@ pub struct Cli {
     pub view: ViewArgs,
     #[command(flatten)]
     pub device: DeviceArgs,
+}
+
+impl Cli {
+    /// Exits with 2 on bad usage. With no command the arguments are those of `view`, which would
+    /// turn a mistyped command into a scene, and swallow flags that come before a command.
+    pub fn read() -> Self {
+        let mut program = Self::command();
+        let commands: Vec<_> =
+            program.get_subcommands().map(|it| it.get_name().to_owned()).collect();
+        let matches = program.try_get_matches_from_mut(std::env::args_os()).unwrap_or_else(|mut error| {
+            let words: Vec<_> = std::env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+            if error.kind() == ErrorKind::UnknownArgument && !words.iter().any(|word| commands.contains(word)) {
+                let nearest = suggestion(&words[0], commands.iter().map(String::as_str));
+                let tip = format!("with no command this is `view`, and it is `render` that writes files{nearest}");
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        });
+        let misplaced = |flag: &&clap::Arg| {
+            !flag.is_global_set()
+                && matches.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine)
+        };
+        let flags = Self::command();
+        if let (Some(command), Some(flag)) =
+            (matches.subcommand_name(), flags.get_arguments().find(misplaced))
+        {
+            let flag = flag.get_long().map_or("the scene".to_owned(), |name| format!("--{name}"));
+            program
+                .error(ErrorKind::ArgumentConflict, format!("put {flag} after `{command}`"))
+                .exit();
+        }
+        Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+    }
 }
 
 #[derive(Subcommand)]

@@ -13,7 +13,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{CommandFactory, Parser};
+use clap::CommandFactory;
 
 use crate::scene::Assets;
 use crate::{DeviceOptions, Renderer, Scene, Validation};
@@ -37,7 +37,7 @@ impl std::error::Error for Usage {}
 /// message of the validation layer.
 pub fn main() -> ExitCode {
     crate::keep_freed_memory();
-    let cli = Cli::parse();
+    let cli = Cli::read();
     let validation = cli.device.validate.then(Validation::default);
     let device = DeviceOptions {
         device: cli.device.device,

@@ -67,7 +67,14 @@ impl Camera {
         let cameras: Vec<Self> = serde_json::from_str(&read_text(path)?).map_err(|error| {
             let message = error.to_string();
             let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            anyhow!("{file}:{}:{}: {}", error.line(), error.column(), with_suggestion(cause))
+            let single = error.column() == 0 && cause.ends_with("expected a sequence");
+            let way_out = if single { "; put [ and ] around the camera" } else { "" };
+            anyhow!(
+                "{file}:{}:{}: {}{way_out}",
+                error.line(),
+                error.column(),
+                with_suggestion(cause)
+            )
         })?;
         ensure!(!cameras.is_empty(), "{file}: the list is empty; give at least one camera");
         for (index, camera) in cameras.iter().enumerate() {
@@ -102,7 +109,7 @@ impl Camera {
                 orthographic_near
                     || length.is_none_or(|length| (1.0 / LARGEST..LARGEST).contains(&length)),
                 key,
-                "needs a finite `{key}` above 0; leave it out to have it fitted"
+                "needs a finite `{key}` above 0, from 1e-15 to 1e15; leave it out to have it fitted"
             );
         }
         if let (Some(near), Some(far)) = (self.near, self.far) {
@@ -121,7 +128,7 @@ impl Camera {
         require!(
             self.fov.is_none_or(|fov| fov > 1e-6 && fov < 180.0),
             "fov",
-            "needs a `fov` between 0 and 180 degrees"
+            "needs a `fov` between 0.000001 and 180 degrees"
         );
         if let Some(Intrinsics { fx, fy, cx, cy }) = self.intrinsics {
             require!(

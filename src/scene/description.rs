@@ -206,7 +206,7 @@ pub enum Mask {
 
 /// Where and how a decal is painted.
 #[derive(Clone, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table such as { on = \"wall\" }")]
 pub struct Decal {
     /// The name of its base.
     pub on: String,
@@ -220,7 +220,7 @@ pub struct Decal {
 
 /// A band around a silhouette.
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as { width = 3 }")]
 pub struct Outline {
     /// Orange by default.
     pub color: Rgba,
@@ -236,7 +236,7 @@ impl Default for Outline {
 
 /// A wireframe or a line drawing.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, expecting = "a table such as { style = \"hidden\" }")]
 pub struct Lines {
     /// Which edges, and on what.
     pub style: LineStyle,
@@ -272,7 +272,10 @@ pub enum LineStyle {
 
 /// A cutting plane, in world space.
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { point = [0, 0, 0], normal = [1, 0, 0] }"
+)]
 pub struct Section {
     /// On the plane.
     pub point: DVec3,

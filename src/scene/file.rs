@@ -62,7 +62,14 @@ impl Scene {
             let line = line_at(text, error.span().map_or(0, |span| span.start));
             let shown: String =
                 text.lines().nth(line - 1).unwrap_or("").chars().take(120).collect();
-            anyhow!("{file}:{line}: {}\n    {}", with_suggestion(error.message()), shown.trim())
+            let single = shown.starts_with('[') && error.message().ends_with("expected a sequence");
+            let way_out =
+                if single { "; there can be many of these, so double the brackets" } else { "" };
+            anyhow!(
+                "{file}:{line}: {}{way_out}\n    {}",
+                with_suggestion(error.message()),
+                shown.trim()
+            )
         })?;
         ensure!(
             !description.objects.is_empty() || !description.passes.is_empty(),

@@ -91,9 +91,11 @@ impl Scene {
         self.bounds
     }
 
-    /// The smallest box around every vertex, in world space.
+    /// The smallest box around every vertex, in world space; or the origin, if there is none.
     pub fn exact_bounds(&self) -> Bounds {
-        self.instances.iter().map(Instance::exact_bounds).collect()
+        let exact: Bounds = self.instances.iter().map(Instance::exact_bounds).collect();
+        let origin = Bounds::around([DVec3::ZERO]);
+        if exact.is_empty() { origin } else { exact }
     }
 
     /// What will not look as its author may expect.

@@ -26,6 +26,12 @@ pub fn cut_all(scene: &mut Scene) {
             instances
                 .iter()
                 .for_each(|instance| cut_instance(scene, instance, &section, &covers[index].1));
+            if scene.instances.len() == first && !instances.is_empty() {
+                let name = &scene[id].name;
+                scene.warnings.push(format!(
+                    "the section removes all of {name:?}; move the plane, or turn it around"
+                ));
+            }
         } else {
             scene.instances.extend_from_slice(instances);
         }

@@ -40,7 +40,7 @@ pub fn mirror(
     let empty = Pass {
         role: Role::Glass,
         depth: Depth::OVERWRITE,
-        color: Color::ink(outer.stage.scene.background.premultiplied().with_w(1.0)),
+        color: Color::ink(outer.stage.scene.background.linear().with_w(1.0)),
         ..Pass::new(
             "empty",
             "Resets colour and depth in the glass, to make room for the reflection.",

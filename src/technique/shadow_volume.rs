@@ -9,7 +9,7 @@
 use std::sync::Arc;
 
 use ash::vk::{CompareOp, StencilOp};
-use glam::{DMat4, DVec4, Vec4};
+use glam::{DAffine3, DMat4, DVec3, DVec4, Vec4};
 
 use crate::model::Alpha;
 use crate::plan::{Bias, Color, Depth, Draws, Elements, Look, Pass, Stencil, Volume};
@@ -146,9 +146,25 @@ fn weights(view: &View, instance: &Instance, light: DVec4) -> Vec<i32> {
     weights
 }
 
+/// The `f32` corners of a very large caster, such as the ground, misplace it by more than the pass's
+/// bias covers. Its volume moves by that much, into a solid or behind a sheet.
+fn sinking(view: &View, instance: &Instance, light: DVec4) -> DVec3 {
+    let (center, size) = (instance.bounds.center(), instance.mesh.bounds().size());
+    let from = |source: DVec4| (center * source.w - source.truncate()).normalize_or_zero();
+    let way = if size.min_element() == 0.0 {
+        let normal =
+            instance.world_from_mesh.matrix3.inverse().row(size.min_position()).normalize_or_zero();
+        normal * normal.dot(from(view.eye())).signum()
+    } else {
+        from(light) * f64::from(view.is_solid_to(instance, light))
+    };
+    way * 2.0 * f64::from(f32::EPSILON) * instance.bounds.diagonal()
+}
+
 fn sweep(volume: &mut Volume, view: &View, instance: &Instance, light: DVec4, weights: &[i32]) {
     let (mesh, welded) = (&instance.mesh, &instance.mesh.solids().welded);
-    let eye_from_mesh = view.eye_from_world * instance.world_from_mesh;
+    let sunk = DAffine3::from_translation(sinking(view, instance, light));
+    let eye_from_mesh = view.eye_from_world * sunk * instance.world_from_mesh;
     let (light, reach) =
         (DMat4::from(view.eye_from_world) * light, 2.0 * view.stage.scene.bounds().diagonal());
     // Each vertex that is used becomes two points: itself, and next to it its swept twin.

@@ -43,13 +43,12 @@ pub fn depth_range(scene: &Scene, viewpoint: &Viewpoint, mode: DepthMode) -> (f6
     let (near, far) = if viewpoint.perspective {
         let search = Search { ahead, frustum, viewpoint, enough: 1e-3 * farthest };
         let nearest = seen.iter().map(|instance| search.nearest(instance)).fold(farthest, f64::min);
-        // The floor matters only with the eye on a surface. Room beyond the last surface costs a
-        // perspective buffer next to nothing, and keeps that surface from rounding to "empty".
-        let floor = if mode == DepthMode::Standard { 1e-6 } else { 1e-9 };
-        (
-            (0.9 * nearest).max(floor * farthest),
-            farthest * if mode == DepthMode::Linear { 1.1 } else { 2.0 },
-        )
+        // With the eye on a surface, something must be clipped. A standard buffer has the same
+        // trouble sooner: past this ratio, far surfaces would round to "empty".
+        let touching = nearest <= 1e-13 * farthest;
+        let floor = if touching || mode == DepthMode::Standard { 1e-6 * farthest } else { 0.0 };
+        // Room beyond the last surface costs a perspective buffer next to nothing.
+        ((0.9 * nearest).max(floor), farthest * if mode == DepthMode::Linear { 1.1 } else { 2.0 })
     } else {
         let nearest =
             seen.iter().map(|instance| ahead.heights(&instance.bounds).0).fold(farthest, f64::min);

@@ -187,3 +187,21 @@ fn a_cap_casts_on_what_lies_inside_its_solid() {
     ];
     check(&[sun()], &casters, 2);
 }
+
+#[test]
+fn a_vast_ground_does_not_shadow_itself() {
+    let mut renderer = renderer();
+    for (shape, thickness) in [("quad", 0.0), ("box", 1.0)] {
+        for side in [3e4, 5e4, 1e5, 5e5] {
+            let scene = zstencil::Scene::from_toml(&format!(
+                r##"camera = {{ eye = [3, 2, 5], target = [0, 0.5, 0] }}
+                light = [{{ direction = [-1, -1, 0.3], volume_shadow = 0.6 }}]
+                object = [{{ shape = "{shape}", scale = [{side}, {thickness}, {side}], color = "#fff", unlit = true }}]"##
+            ));
+            let frame = renderer.render(&scene.unwrap(), &small()).unwrap();
+            let ground = frame.color.iter().zip(&frame.ids).filter(|(_, id)| **id == 1);
+            assert!(ground.clone().count() > frame.ids.len() / 2);
+            assert_eq!(ground.filter(|(color, _)| color[0] != 255).count(), 0, "{shape} {side}");
+        }
+    }
+}
