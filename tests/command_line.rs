@@ -57,14 +57,8 @@ impl Folder {
         (file.shape().to_vec(), file.into_vec().unwrap())
     }
 
-    /// `limits` are shell commands that run first.
-    fn command(&self, limits: &str, words: &str) -> Command {
-        let mut command = Command::new("sh");
-        command.args([
-            "-c",
-            &format!("{limits}\nexec \"$0\" \"$@\""),
-            env!("CARGO_BIN_EXE_zstencil"),
-        ]);
+    fn command(&self, words: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_zstencil"));
         command.args(words.split(' ')).current_dir(self.0.path());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("XDG_RUNTIME_DIR");
         command
@@ -72,7 +66,7 @@ impl Folder {
 
     #[track_caller]
     fn run(&self, words: &str) -> String {
-        let output = self.command("", words).arg("--validate").output().unwrap();
+        let output = self.command(words).arg("--validate").output().unwrap();
         assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     }
@@ -84,7 +78,7 @@ impl Folder {
 
     #[track_caller]
     fn refuses(&self, words: &str, code: i32, cause: &str) {
-        assert_refused(self.command("", words).output().unwrap(), code, cause);
+        assert_refused(self.command(words).output().unwrap(), code, cause);
     }
 }
 
@@ -148,13 +142,12 @@ fn a_value_that_does_not_fit_its_file_is_an_error_and_earlier_files_stay() {
 fn a_write_that_fails_leaves_earlier_files_whole() {
     let folder = Folder::new();
     folder.write("c.png", "earlier");
-    // A limit on file size fails a write as a full disk does. The small PNG fits, and depth does not.
-    let mut command = folder.command(
-        "trap '' XFSZ; ulimit -f 16000",
-        "render wall.toml --size 2400x1800 --msaa 1 -o c.png --depth d.npy",
+    // Nobody can make a file in /proc. By then the picture is written, and not yet moved in.
+    folder.refuses(
+        "render wall.toml --size 8x4 -o c.png --depth /proc/d.npy",
+        1,
+        "d.npy: cannot be written",
     );
-    // The limit also binds the shared memory of some drivers, and then the error is another.
-    assert_refused(command.output().unwrap(), 1, "error: ");
     assert_eq!((folder.read("c.png"), folder.names().len()), (b"earlier".to_vec(), 2));
 }
 
@@ -162,7 +155,7 @@ fn a_write_that_fails_leaves_earlier_files_whole() {
 fn an_interrupted_batch_leaves_only_whole_frames() {
     let folder = Folder::new();
     let mut child = folder
-        .command("", "render wall.toml --size 640x480 --msaa 1 --orbit 20000 -o f%05d.png")
+        .command("render wall.toml --size 640x480 --msaa 1 --orbit 20000 -o f%05d.png")
         .spawn()
         .unwrap();
     let deadline = Instant::now() + Duration::from_secs(120);
@@ -187,8 +180,7 @@ fn a_closed_pipe_is_no_error() {
     let folder = Folder::new();
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    let output =
-        folder.command("", "scenes showcase").stdout(Stdio::from(writer)).output().unwrap();
+    let output = folder.command("scenes showcase").stdout(Stdio::from(writer)).output().unwrap();
     assert_eq!((output.status.code(), output.stderr), (Some(0), Vec::new()));
 }
 
@@ -285,7 +277,7 @@ fn a_state_that_cannot_do_what_it_says_gets_a_hint() {
         ("test = 'greater', ref = 0", "nothing can pass"),
     ] {
         folder.write("s.toml", format!("{WALL}[[pass]]\nname = 'p'\nstencil = {{ {stencil} }}"));
-        assert_refused(folder.command("", "info s.toml").output().unwrap(), 0, hint);
+        assert_refused(folder.command("info s.toml").output().unwrap(), 0, hint);
     }
 }
 
@@ -312,7 +304,7 @@ fn a_machine_that_lacks_something_is_told_the_fix() {
     let folder = Folder::new();
     let render = |variables: &[(&str, &str)]| {
         folder
-            .command("", "render wall.toml --size 8x4 --validate -o a.png")
+            .command("render wall.toml --size 8x4 --validate -o a.png")
             .envs(variables.iter().copied())
             .output()
             .unwrap()
@@ -413,7 +405,7 @@ fn every_scene_in_the_docs_and_every_built_in_one_loads_without_a_warning() {
         let folder = Folder::new();
         folder.write("s.toml", text);
         let output = folder
-            .command("", "render s.toml --size 32x18 --msaa 1 --validate -o s.png")
+            .command("render s.toml --size 32x18 --msaa 1 --validate -o s.png")
             .output()
             .unwrap();
         let said = String::from_utf8_lossy(&output.stderr);
@@ -425,10 +417,9 @@ fn every_scene_in_the_docs_and_every_built_in_one_loads_without_a_warning() {
 fn the_docs_name_every_flag() {
     let (folder, docs) = (Folder::new(), include_str!("../docs/commands.md"));
     for command in ["view", "render", "explain", "precision", "bench", "info"] {
-        let help = String::from_utf8(
-            folder.command("", &format!("{command} -h")).output().unwrap().stdout,
-        )
-        .unwrap();
+        let help =
+            String::from_utf8(folder.command(&format!("{command} -h")).output().unwrap().stdout)
+                .unwrap();
         let flags: Vec<_> = help.split_whitespace().filter(|word| word.starts_with("--")).collect();
         assert!(flags.len() > 3);
         flags.iter().for_each(|flag| assert!(docs.contains(flag), "{command} {flag}"));
