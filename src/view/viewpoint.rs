@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use glam::{DAffine3, DMat4, DVec2, DVec3, DVec4};
 
-use super::framed_bounds;
+use super::framing::framed_bounds;
 use crate::geometry::Size;
 use crate::plan::{DepthMapping, Transform};
 use crate::scene::{Camera, Intrinsics, Scene};
