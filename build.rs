@@ -7,10 +7,13 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 /// Each shader, with the macros that choose its variants. Bit n of a variant's index defines macro n.
-/// A macro is for what a specialization constant cannot remove: an output, a type or a capability.
+/// A macro is for what a specialization constant cannot remove: a varying, an output, a type or a capability.
 const SHADERS: [(&str, &[&str]); 6] = [
-    ("surface.vert", &["CLIPPED", "POINTS"]),
-    ("surface.frag", &["NO_COLOR", "MULTISAMPLED", "WRITES_DEPTH", "PEEL"]),
+    ("surface.vert", &["CLIPPED", "POINTS", "FRONT", "BACK", "DETAILS"]),
+    (
+        "surface.frag",
+        &["NO_COLOR", "MULTISAMPLED", "WRITES_DEPTH", "PEEL", "FRONT", "BACK", "DETAILS"],
+    ),
     ("backdrop.vert", &[]),
     ("backdrop.frag", &[]),
     ("ribbon.vert", &["MULTISAMPLED", "SHORT"]),

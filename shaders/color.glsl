@@ -1,4 +1,4 @@
-// How a colour leaves a fragment shader.
+// How a colour goes to the attachment.
 
 // The sRGB curve, fitted with square roots, which cost a CPU far less than pow() does. It is within
 // a hundredth of an 8-bit step.
@@ -9,6 +9,12 @@ vec3 to_srgb(vec3 linear) {
 }
 
 vec4 finished(vec4 color) {
+    if (VEILED) color.rgb = pass.veil.rgb + (1.0 - pass.veil.a) * min(color.rgb, 1.0);
     if (PREMULTIPLY) return vec4(color.rgb, 1.0) * (color.a * pass.opacity);
     return ENCODE ? vec4(to_srgb(color.rgb), color.a) : color;
+}
+
+// A material's alpha counts only if it is translucent.
+vec4 of_material(vec4 color) {
+    return finished(vec4(color.rgb, TRANSLUCENT ? color.a : 1.0));
 }

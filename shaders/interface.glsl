@@ -6,6 +6,7 @@ layout(set = 0, binding = 0, std140) uniform PassBlock {
     mat4 clip_from_eye;
     vec4 clip_plane;
     vec4 paint;
+    vec4 veil;           // multiplied by its alpha
     vec4 depth_coefficients;
     vec4 projection;     // of a w-buffer: the rasterizer's depth is x + y / distance; else zero
     vec4 up;
@@ -24,6 +25,7 @@ layout(set = 0, binding = 0, std140) uniform PassBlock {
     float opacity;
     float pixel_size;
     float ribbon_width;
+    float ribbon_left;   // how far it reaches to the left of its centre line
     float ribbon_dash;
     float ribbon_setback;
 } pass;
@@ -56,3 +58,6 @@ layout(constant_id = 11) const bool OWN_DEPTH = false;
 layout(constant_id = 12) const int SAMPLES = 1;
 layout(constant_id = 13) const bool ENCODE = false;
 layout(constant_id = 14) const bool STRICT_SCISSOR = false;
+layout(constant_id = 15) const bool VEILED = false;
+layout(constant_id = 16) const bool SUNLIT = false;  // there are lights, and none is a lamp
+layout(constant_id = 17) const bool SHADED = false;  // the colour varies across a triangle

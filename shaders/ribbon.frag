@@ -2,12 +2,12 @@
 // Rounds the ends of a ribbon, dashes it, and unless the vertex shader has, finds its depth.
 
 #include "interface.glsl"
-#include "color.glsl"
 #include "depth.glsl"
 #include "sight.glsl"
 
 layout(location = 0) flat in vec4 start;
 layout(location = 1) flat in vec4 end;
+layout(location = 2) flat in vec4 ready;
 #ifndef NO_COLOR
 layout(location = 0) out vec4 result;
 #endif
@@ -33,6 +33,6 @@ void main() {
     gl_FragDepth = ribbon_depth(start, end, t);
 #endif
 #ifndef NO_COLOR
-    result = finished(pass.paint);
+    result = ready;
 #endif
 }

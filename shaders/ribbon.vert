@@ -3,21 +3,25 @@
 
 #define RIBBONS
 #include "interface.glsl"
+#include "color.glsl"
 #include "depth.glsl"
 #include "sight.glsl"
 
 layout(location = 0) flat out vec4 start;
 layout(location = 1) flat out vec4 end;
+layout(location = 2) flat out vec4 ready;
 
 void main() {
-    int segment = gl_VertexIndex / 6, corner = gl_VertexIndex % 6;
+    int segment = gl_VertexIndex / 4, corner = gl_VertexIndex % 4;
     vec4 a = segment_ends[2 * segment], b = segment_ends[2 * segment + 1];
     start = a;
     end = b;
+    ready = finished(pass.paint);
 
-    vec2 along = normalize(b.xy - a.xy) * pass.ribbon_width / 2.0;
-    vec2 pixel = corner == 2 || corner >= 4 ? b.xy + along : a.xy - along;
-    pixel += (corner % 2 == 0 ? 1.0 : -1.0) * vec2(-along.y, along.x);
+    vec2 along = normalize(b.xy - a.xy), right = vec2(-along.y, along.x);
+    float radius = pass.ribbon_width / 2.0;
+    vec2 pixel = corner >= 2 ? b.xy + radius * along : a.xy - radius * along;
+    pixel += (corner % 2 == 0 ? radius : -pass.ribbon_left) * right;
     gl_Position = vec4(2.0 * pixel / pass.image_size - 1.0, 0.5, 1.0);
 #ifdef SHORT
     // One depth serves a short segment. That keeps the early tests, and is much less work.

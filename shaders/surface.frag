@@ -13,24 +13,22 @@ layout(location = 0) out vec4 result;
 #endif
 
 vec4 material() {
-    vec4 color = tint;
+    vec4 color = SUNLIT ? front : tint;
+    if (SUNLIT && TWO_SIDED) color.rgb = mix(back, color.rgb, bvec3(gl_FrontFacing));
     if (VERTEX_COLORS) color *= vertex_color;
     if (TEXTURED) color *= texture(base_color, uv);
     return color;
 }
 
 vec4 shade(vec4 color) {
-    bool back = TWO_SIDED && !gl_FrontFacing;
-    if (LIGHT_COUNT > 0 && LAMPS) {
-        color.rgb *= brightness(eye_position, normalize(back ? -eye_normal : eye_normal));
-    } else if (LIGHT_COUNT > 0) {
-        color.rgb *= back ? light.y : light.x;
+    if (LAMPS) {
+        color.rgb *= brightness(eye_position, normalize(TWO_SIDED && !gl_FrontFacing ? -eye_normal : eye_normal));
     }
     if (HATCHED) {
         float across = gl_FragCoord.x + cutoff_and_slant.y * gl_FragCoord.y;
         if (mod(across + 0.5, 10.0) < 2.0) color.rgb *= 0.25;
     }
-    return vec4(color.rgb, TRANSLUCENT ? color.a : 1.0);
+    return of_material(color);
 }
 
 // A w-buffer's depth, or a coarse buffer's. It starts from the rasterizer's own depth, which has the
@@ -49,7 +47,7 @@ float own_depth() {
 }
 
 void main() {
-    vec4 color = OWN_COLOR || CUTOUT ? material() : vec4(1.0);
+    vec4 color = SHADED || CUTOUT ? material() : vec4(1.0);
 #if defined(WRITES_DEPTH) || defined(PEEL)
     float depth = OWN_DEPTH ? own_depth() : gl_FragCoord.z;
     gl_FragDepth = depth;
@@ -72,6 +70,6 @@ void main() {
 #endif
 
 #ifndef NO_COLOR
-    result = ID_COLOR ? id : finished(OWN_COLOR ? shade(color) : pass.paint);
+    result = SHADED ? shade(color) : ready;
 #endif
 }

@@ -2,6 +2,7 @@
 // Places a mesh. Every pass that draws one uses this shader, so they all agree on its depth.
 
 #include "interface.glsl"
+#include "color.glsl"
 #include "lighting.glsl"
 #define VARYING out
 #include "surface.glsl"
@@ -38,10 +39,12 @@ void main() {
     gl_PointSize = 1.0;
 #endif
 
-    if (OWN_COLOR || CUTOUT) tint = instance_color;
+    if (!SHADED) ready = ID_COLOR ? instance_id : OWN_COLOR ? of_material(instance_color) : finished(pass.paint);
+    if (SHADED || CUTOUT) {
+        if (!SUNLIT) tint = instance_color;
+    }
     if (TEXTURED) uv = in_uv;
     if (VERTEX_COLORS) vertex_color = in_color;
-    if (ID_COLOR) id = instance_id;
     if (CUTOUT || HATCHED) cutoff_and_slant = instance_cutoff_and_slant;
     if (LIGHT_COUNT > 0) {
         vec3 n = normal * normal_matrix;
@@ -51,7 +54,8 @@ void main() {
             eye_position = eye.xyz;
             eye_normal = n;
         } else {
-            light = vec2(brightness(eye.xyz, n), TWO_SIDED ? brightness(eye.xyz, -n) : 0.0);
+            front = vec4(instance_color.rgb * brightness(eye.xyz, n), instance_color.a);
+            if (TWO_SIDED) back = instance_color.rgb * brightness(eye.xyz, -n);
         }
     }
 }

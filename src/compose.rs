@@ -8,12 +8,12 @@ use ash::vk::CompareOp;
 use crate::geometry::Rect;
 use crate::options::Mechanism;
 use crate::plan::{Bias, Color, DepthMode, Draws, Paint, Pass, Role, Snapshot, Stencil, Transfer};
-use crate::scene::{Body, Instance, Keyed};
+use crate::scene::{Body, Instance, Keyed, Outline};
 use crate::technique::{
     cap, decal, lines, mask, mirror, opaque, outline, planar_shadow, shadow_volume, translucent,
     user,
 };
-use crate::view::{Opacity, Stage, View};
+use crate::view::{Footprint, Opacity, Stage, View};
 
 /// The most reflections that one frame may show.
 pub const MAX_VIEWS: usize = 4096;
@@ -70,12 +70,16 @@ type Seen<'a> = (&'a Body, &'a [&'a Instance]);
 
 impl Composer {
     fn view(&mut self, view: &View) -> Result<Vec<Pass>> {
-        let scene = view.stage.scene;
-        let instances =
-            view.cull(scene.instances.iter().filter(|instance| scene[instance.body].is_surface()));
+        let instances = surface_instances(view);
         let bodies: Vec<Seen> = by_body(view, &instances).collect();
 
-        let mut passes = surfaces(view, &instances, Opacity::Opaque, self.scope != Scope::Overdraw);
+        let last = matches!(self.scope, Scope::Picture { .. })
+            .then(|| drawn_last(view, &bodies))
+            .flatten();
+        let is_early = |it: &&&Instance| last.as_ref().is_none_or(|(last, _)| last.body != it.body);
+        let early: Vec<_> = instances.iter().filter(is_early).copied().collect();
+
+        let mut passes = surfaces(view, &early, Opacity::Opaque, self.scope != Scope::Overdraw);
         match self.scope {
             Scope::Surfaces => {}
             Scope::Overdraw => passes.extend(translucent::unsorted(&surfaces(
@@ -91,21 +95,20 @@ impl Composer {
                 passes.extend(bodies.iter().flat_map(|&seen| decals(view, seen)));
                 passes.extend(shadows(view, &bodies));
                 passes.extend(translucency(view, &instances, layers));
-                passes.extend(edges(view, &bodies));
+                passes.extend(edges(view, &bodies, last));
             }
         }
         Ok(passes)
     }
 
     fn reflection(&mut self, view: &View, (body, glass): Seen) -> Result<Vec<Pass>> {
-        let (Some(reflectance), Some(plane)) = (body.object.mirror, body.plane) else {
-            return Ok(Vec::new());
-        };
-        let outer = view.within(view.rect(glass)).named(&body.name);
-        if view.level == view.stage.scene.mirror_bounces
-            || !view.faces(&plane)
-            || outer.scissor.is_empty()
-        {
+        let Some((plane, reflectance)) = view.mirror(body) else { return Ok(Vec::new()) };
+        let (mut outer, veil) = (view.within(view.rect(glass)).named(&body.name), view.veil(body));
+        if veil.is_some() {
+            // The rest of the glass is finished already.
+            outer = outer.within(occupied(&outer.reflected(&plane)));
+        }
+        if outer.scissor.is_empty() {
             return Ok(Vec::new());
         }
         self.views += 1;
@@ -114,11 +117,28 @@ impl Composer {
             "the mirrors would show more than {MAX_VIEWS} reflections in one frame; lower `mirror_bounces`, \
              or join mirrors that share a plane into one model"
         );
-        let inner = outer.reflected(&plane);
+        let inner = outer.reflected(&plane).behind(veil);
         let reflection = self.view(&inner)?;
         let glass = outer.in_order(glass, Opacity::Opaque);
-        Ok(mirror::mirror(&outer, &inner, glass, own_paint(view, body), reflectance, reflection))
+        let tint = Color { opacity: 1.0 - reflectance, ..Color::paint(own_paint(view, body)) };
+        Ok(mirror::mirror(&outer, &inner, glass, veil.is_none().then_some(tint), reflection))
     }
+}
+
+fn surface_instances<'a>(view: &View<'a>) -> Vec<&'a Instance> {
+    let scene = view.stage.scene;
+    view.cull(scene.instances.iter().filter(|instance| scene[instance.body].is_surface()))
+}
+
+/// The pixels where a view may show anything but the background, or read depth.
+fn occupied(view: &View) -> Rect {
+    let instances = surface_instances(view);
+    let rect = |(body, instances): Seen| {
+        let outline = body.object.outline.map_or(0.0, |outline| outline.width);
+        let lines = lines::reach(&body.object.lines.unwrap_or_default());
+        view.rect(instances).grown(outline.max(lines) as u32 + 1)
+    };
+    by_body(view, &instances).map(rect).collect()
 }
 
 fn by_body<'a>(
@@ -279,8 +299,33 @@ fn translucency(view: &View, instances: &[&Instance], layers: u32) -> Vec<Pass> 
     translucent::peeled(&view, &surfaces, layers.min(most), layers < most)
 }
 
-/// Lines, then outlines from far to near, so that the nearest ring is whole.
-fn edges(view: &View, bodies: &[Seen]) -> Vec<Pass> {
+/// The bodies with outlines, from far to near, so that the nearest ring is whole.
+fn outlined<'a>(view: &View, bodies: &[Seen<'a>]) -> Vec<(Seen<'a>, Outline)> {
+    let mut outlined: Vec<_> =
+        bodies.iter().filter_map(|&seen| Some((seen, seen.0.object.outline?))).collect();
+    outlined.sort_by(|(a, _), (b, _)| view.distance(b.1[0]).total_cmp(&view.distance(a.1[0])));
+    outlined
+}
+
+/// The first dense mesh to be outlined can wait to be drawn until then, and so need not be marked
+/// apart. Nothing in between may paint on it or over it.
+fn drawn_last<'a>(view: &View, bodies: &[Seen<'a>]) -> Option<(&'a Instance, Footprint)> {
+    let ((body, &[instance]), outline) = *outlined(view, bodies).first()? else { return None };
+    let plain = (body.object.mirror, body.object.receives_shadow, body.mask) == (None, None, None)
+        && body.decals.is_empty()
+        && body.caps.is_empty()
+        && !body.is_blank();
+    let paints_over = |(body, instances): &Seen| {
+        body.object.lines.is_some()
+            || instances.iter().any(|it| !it.mesh.lines.is_empty() || body.is_translucent(&it.mesh))
+    };
+    let volumes = view.stage.scene.lights.iter().any(|light| light.volume_shadow.is_some());
+    (plain && !volumes && !view.stage.is_studied() && !bodies.iter().any(paints_over))
+        .then(|| Some((instance, view.footprint(instance, 2.0 * outline.width)?)))?
+}
+
+/// Lines, then outlines. `last` has yet to be drawn.
+fn edges(view: &View, bodies: &[Seen], mut last: Option<(&Instance, Footprint)>) -> Vec<Pass> {
     let around = |(body, instances): Seen, reach: f32, what: &str| {
         view.within(view.rect(instances).grown(reach as u32 + 1))
             .named(&format!("{} {what}", body.name))
@@ -303,13 +348,15 @@ fn edges(view: &View, bodies: &[Seen]) -> Vec<Pass> {
             }));
         }
     }
-    let mut outlined: Vec<_> =
-        bodies.iter().filter_map(|&seen| Some((seen, seen.0.object.outline?))).collect();
-    outlined.sort_by(|(a, _), (b, _)| view.distance(b.1[0]).total_cmp(&view.distance(a.1[0])));
-    for (seen @ (body, instances), band) in outlined {
-        passes.extend(masked(&around(seen, band.width, "outline"), body.mask, |view| {
-            outline::outline(view, instances, &band)
-        }));
+    let drawn = usize::from(last.is_some());
+    for (seen @ (body, instances), band) in outlined(view, bodies) {
+        let view = around(seen, band.width, "outline");
+        passes.extend(match last.take() {
+            Some((instance, footprint)) => {
+                outline::with_surface(&view, instance, &footprint, &band)
+            }
+            None => masked(&view, body.mask, |view| outline::outline(view, instances, &band)),
+        });
     }
 
     // Ribbons read the depth around their centre lines, and a shader cannot read its own attachment.
@@ -321,7 +368,7 @@ fn edges(view: &View, bodies: &[Seen]) -> Vec<Pass> {
     if read.is_empty() {
         return Vec::new();
     }
-    passes[0].before.insert(0, Transfer::Save(Snapshot::Latest, read));
+    passes[drawn].before.insert(0, Transfer::Save(Snapshot::Latest, read));
     passes
 }
 

@@ -29,6 +29,7 @@ mod options;
 pub mod plan;
 mod renderer;
 pub mod scene;
+mod simd;
 mod spelling;
 mod technique;
 mod tuning;

@@ -6,6 +6,7 @@ use crate::compose::{self, Scope};
 use crate::gpu::{Adapter, DeviceOptions, Gpu, InFlight, Readback};
 use crate::plan::{Aspects, ColorTarget, DepthMapping, Plan, Tally};
 use crate::scene::{Camera, Scene};
+use crate::tuning::lanes::Cores;
 use crate::view::{Bits, Stage, Viewpoint, depth_range};
 use crate::{Frame, Mechanism, Options, Outputs, tuning};
 
@@ -20,6 +21,8 @@ pub struct Renderer {
     layers: u32,
     /// Takes every other frame of a batch on a CPU device.
     second_lane: Option<Box<Self>>,
+    /// While the lanes of a batch keep every core busy, neither gains from work in parallel.
+    pub(crate) cores: Cores,
 }
 
 /// All that decides a frame.
@@ -28,6 +31,14 @@ pub(crate) struct Shot<'a> {
     pub scene: &'a Scene,
     pub camera: &'a Camera,
     pub options: &'a Options,
+}
+
+/// Where a frame's picture goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Destination {
+    Host,
+    #[cfg(feature = "window")]
+    Window,
 }
 
 impl Renderer {
@@ -42,7 +53,7 @@ impl Renderer {
     }
 
     pub(crate) fn on(gpu: Gpu) -> Self {
-        Self { gpu, layers: 4, second_lane: None }
+        Self { gpu, layers: 4, second_lane: None, cores: Cores::Spare }
     }
 
     /// The device that was opened.
@@ -97,7 +108,8 @@ impl Renderer {
         result
     }
 
-    /// Submits each frame before it waits for the one before.
+    /// With cores to spare, it submits each frame before it waits for the one before. Otherwise it
+    /// reads each while that is still in the cache.
     pub(crate) fn render_in_turn(
         &mut self,
         scene: &Scene,
@@ -105,18 +117,17 @@ impl Renderer {
         options: &Options,
         receive: &mut dyn FnMut(usize, &mut Frame) -> Result<()>,
     ) -> Result<()> {
-        let mut shots = cameras.iter().map(|camera| Shot { scene, camera, options });
-        let mut start_next = |this: &mut Self| {
-            shots.next().map(|shot| anyhow::Ok((shot, this.start(shot)?))).transpose()
-        };
-        let (mut frame, mut next, mut index) = (Frame::default(), start_next(self)?, 0);
-        while let Some((shot, mut in_flight)) = next {
-            next = start_next(self)?;
+        let shot = |camera| Shot { scene, camera, options };
+        let (mut frame, mut ahead) = (Frame::default(), None);
+        for (index, camera) in cameras.iter().enumerate() {
+            let mut in_flight = ahead.take().map_or_else(|| self.start(shot(camera)), Ok)?;
+            if let Some(next) = cameras.get(index + 1).filter(|_| self.cores == Cores::Spare) {
+                ahead = Some(self.start(shot(next))?);
+            }
             while !self.finish(in_flight, &mut frame)? {
-                in_flight = self.start(shot)?;
+                in_flight = self.start(shot(camera))?;
             }
             receive(index, &mut frame)?;
-            index += 1;
         }
         Ok(())
     }
@@ -132,9 +143,11 @@ impl Renderer {
             }
             // Only the device can tell how many layers of translucency there are.
             let mut probe = Plan { color: None, keep: Aspects::default(), ..plan };
-            tuning::crop(&mut probe);
-            tuning::lighten(&mut probe, &mut self.gpu)?;
-            let found = self.gpu.run(probe, Layers::found)?;
+            probe
+                .passes
+                .truncate(probe.passes.iter().rposition(|it| it.tally.is_some()).unwrap_or(0) + 1);
+            let in_flight = self.submit(probe, options, Destination::Host)?;
+            let found = self.gpu.finish(in_flight, Layers::found)?;
             if self.peeled_all(found)? {
                 break self.compose(shot, Scope::Picture { layers: found.filled })?;
             }
@@ -166,14 +179,23 @@ impl Renderer {
                 self.compose(shot, if whole { Scope::Picture { layers } } else { Scope::Surfaces })
             }
         })?;
-        let submit = |mut plan| {
-            if !options.without.contains(&Mechanism::Culling) {
+        plans.into_iter().map(|plan| self.submit(plan, options, Destination::Host)).collect()
+    }
+
+    /// Tunes a plan, unless the options forbid that, and hands it to the device.
+    pub(crate) fn submit(
+        &mut self,
+        mut plan: Plan,
+        options: &Options,
+        to: Destination,
+    ) -> Result<InFlight> {
+        if !options.without.contains(&Mechanism::Culling) {
+            if to == Destination::Host {
                 tuning::crop(&mut plan);
-                tuning::lighten(&mut plan, &mut self.gpu)?;
             }
-            self.gpu.submit(plan, true)
-        };
-        plans.into_iter().map(submit).collect()
+            tuning::lighten(&mut plan, &mut self.gpu, self.cores)?;
+        }
+        self.gpu.submit(plan, to == Destination::Host)
     }
 
     /// False if the frame must be drawn again with more layers.

@@ -1,8 +1,12 @@
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+
 use glam::{DVec4, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::Mesh;
 use super::mesh::CREASE_ANGLE;
+use super::{Loops, Mesh};
+use crate::simd::widest;
 
 /// The edges of a welded mesh, and the planes that tell which of them are silhouettes.
 #[derive(Debug)]
@@ -10,7 +14,15 @@ pub struct Edges {
     /// Each edge once.
     pub list: Vec<Edge>,
     planes: Vec<Vec4>,
+    /// The `face` and `other` of each edge again, packed for the search of silhouettes. A twisted
+    /// edge has no `other` here, so that it is always looked at.
+    faces: Vec<[u32; 2]>,
+    /// The latest silhouettes, each with all that it depends on. A light's is the same in every frame.
+    recent: Mutex<VecDeque<(Source, Arc<Loops>)>>,
 }
+
+/// The arguments of [`Edges::silhouette`].
+type Source = (DVec4, bool);
 
 /// Where one face ends, or two meet.
 #[derive(Clone, Copy, Debug)]
@@ -83,23 +95,57 @@ impl Edges {
             let cosine = if edge.twisted { -a.dot(b) } else { a.dot(b) };
             edge.sharp |= cosine < CREASE_ANGLE.cos() && a != Vec3::ZERO && b != Vec3::ZERO;
         }
-        Self { list, planes }
+        let faces = |edge: &Edge| [edge.face, if edge.twisted { u32::MAX } else { edge.other }];
+        Self { faces: list.iter().map(faces).collect(), list, planes, recent: Mutex::default() }
     }
 
     /// For each triangle, whether its front faces a point (w = 1) or a direction (w = 0).
     pub fn facing(&self, toward: DVec4) -> Vec<bool> {
-        let toward = toward.as_vec4();
-        // Rounding must not split a flat face that is seen exactly edge-on into two camps.
-        let edge_on = 1e-5 * toward.truncate().length();
-        self.planes.iter().map(|plane| plane.dot(toward) > edge_on).collect()
+        widest(|| facing(&self.planes, toward.as_vec4()))
     }
 
-    /// The directed edges around a set of faces. A face's `weight` is 1 to count it, -1 to count it
-    /// turned over, or 0. The edges form closed loops, whatever the mesh.
-    pub fn rim(&self, weight: impl Fn(usize) -> i32) -> Vec<[u32; 2]> {
+    /// The rim of the faces that are turned to a point or direction. Unless the mesh is `solid`, the
+    /// others count too, turned over.
+    pub(crate) fn silhouette(&self, toward: DVec4, solid: bool) -> Arc<Loops> {
+        const KEPT: usize = 8;
+        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = recent()
+            .iter()
+            .find(|(key, _)| *key == (toward, solid))
+            .map(|(_, loops)| loops.clone());
+        let loops = known.unwrap_or_else(|| {
+            let away = if solid { 0 } else { -1 };
+            Arc::new(Loops::new(
+                self.rim(&self.facing(toward), |faces| if faces { 1 } else { away }),
+            ))
+        });
+        let mut recent = recent();
+        recent.retain(|(key, _)| *key != (toward, solid));
+        recent.push_front(((toward, solid), loops.clone()));
+        recent.truncate(KEPT);
+        loops
+    }
+
+    /// The edges between faces that differ in `sides`, and the twisted ones. Every silhouette is
+    /// among them.
+    fn between<T: PartialEq>(&self, sides: &[T]) -> Vec<Edge> {
+        let differ =
+            |&[face, other]: &[u32; 2]| Some(&sides[face as usize]) != sides.get(other as usize);
+        let found = self.faces.iter().zip(&self.list).filter(|(faces, _)| differ(faces));
+        // Fetched in a loop of their own, the edges' cache misses overlap.
+        found.map(|(_, edge)| edge).collect::<Vec<_>>().into_iter().copied().collect()
+    }
+
+    /// The directed edges around a set of faces. The `weight` of a face's entry in `sides` is 1 to
+    /// count it, -1 to count it turned over, or 0. The edges form closed loops, whatever the mesh.
+    pub fn rim<T: Copy + PartialEq>(
+        &self,
+        sides: &[T],
+        weight: impl Fn(T) -> i32,
+    ) -> Vec<[u32; 2]> {
         let mut rim = Vec::new();
-        for edge in &self.list {
-            let (own, other) = (weight(edge.face as usize), weight(edge.other as usize));
+        for edge in self.between(sides) {
+            let [own, other] = [edge.face, edge.other].map(|face| weight(sides[face as usize]));
             let times = match edge.twisted {
                 false => own - other,
                 true if edge.face == edge.other => own,
@@ -113,6 +159,18 @@ impl Edges {
         }
         rim
     }
+}
+
+#[inline(always)]
+fn facing(planes: &[Vec4], toward: Vec4) -> Vec<bool> {
+    // Rounding must not split a flat face that is seen exactly edge-on into two camps.
+    let (edge_on, [x, y, z, w]) = (1e-5 * toward.truncate().length(), toward.to_array());
+    let mut facing = vec![false; planes.len()];
+    for (faces, [a, b, c, d]) in facing.iter_mut().zip(bytemuck::cast_slice::<_, [f32; 4]>(planes))
+    {
+        *faces = (a * x + c * z) + (b * y + d * w) > edge_on;
+    }
+    facing
 }
 
 /// Zero for a sliver, whose normal would be rounding noise.

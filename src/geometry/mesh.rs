@@ -33,6 +33,7 @@ pub struct Mesh {
     /// They cover `triangles`, in order.
     pub clusters: Vec<Cluster>,
     bounds: OnceLock<Bounds>,
+    boxes: OnceLock<Vec<Bounds>>,
     solids: OnceLock<Solids>,
     edges: OnceLock<Edges>,
 }
@@ -140,6 +141,17 @@ impl Mesh {
         self.bounds.get_or_init(|| {
             let lines = Bounds::around(self.lines.iter().flatten().map(|&end| self.point(end)));
             self.clusters.iter().map(Cluster::bounds).chain([lines]).collect()
+        })
+    }
+
+    /// Boxes that hold all of it between them: one, or if `tight` up to 64, which fit far better.
+    pub(crate) fn boxes(&self, tight: bool) -> &[Bounds] {
+        if !tight || !self.lines.is_empty() || self.clusters.len() < 16 {
+            return std::slice::from_ref(self.bounds());
+        }
+        self.boxes.get_or_init(|| {
+            let groups = self.clusters.chunks(self.clusters.len().div_ceil(64));
+            groups.map(|group| group.iter().map(Cluster::bounds).collect()).collect()
         })
     }
 

@@ -13,6 +13,19 @@ pub fn keep_freed_memory() {
     }
 }
 
+/// A tile of a CPU device's image lies in as many small pages as it has rows, and each costs a fault
+/// at first and a miss in the TLB ever after.
+pub(super) fn prefer_huge_pages(_memory: &[u8]) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE: usize = 2 << 20;
+        let (start, end) = (_memory.as_ptr().addr(), _memory.as_ptr_range().end.addr());
+        let first = _memory.as_ptr().with_addr(start / HUGE * HUGE).cast_mut();
+        // SAFETY: this is advice, which changes no byte. If the kernel refuses it, nothing is lost.
+        unsafe { libc::madvise(first.cast(), end - first.addr(), libc::MADV_HUGEPAGE) };
+    }
+}
+
 /// Has each lavapipe device draw on the thread that submits to it, unless the user has chosen
 /// otherwise. When every core has a renderer of its own, more threads only pass work around.
 ///

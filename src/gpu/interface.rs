@@ -19,6 +19,7 @@ pub struct PassBlock {
     clip_from_eye: Mat4,
     clip_plane: Vec4,
     paint: Vec4,
+    veil: Vec4,
     depth_coefficients: Vec4,
     projection: Vec4,
     up: Vec4,
@@ -37,21 +38,23 @@ pub struct PassBlock {
     opacity: f32,
     pixel_size: f32,
     ribbon_width: f32,
+    ribbon_left: f32,
     ribbon_dash: f32,
     ribbon_setback: f32,
+    unused: [f32; 3],
 }
 
 impl PassBlock {
     pub fn new(plan: &Plan, pass: &Pass) -> Self {
         let scissor = pass.scissor;
         let steps = |bits: u32| ((1_u32 << bits) - 1) as f32;
-        let bits = plan.mapping.bits.into_iter().chain(plan.format.fixed_bits()).min();
         let light = |index: usize| pass.lighting.lights.get(index).copied().unwrap_or_default();
         let ribbons = if let Draws::Ribbons(ribbons) = &pass.draws { Some(ribbons) } else { None };
         Self {
             clip_from_eye: pass.transform.clip_from_eye,
             clip_plane: pass.clip_plane.unwrap_or_default(),
             paint: if let Paint::Flat(color) = pass.color.paint { color } else { Vec4::ZERO },
+            veil: pass.veil,
             depth_coefficients: plan.mapping.coefficients().as_vec4(),
             projection: match plan.mapping.is_w_buffer() {
                 true => plan.mapping.of_projection().coefficients().as_vec4(),
@@ -66,13 +69,15 @@ impl PassBlock {
             bias_constant: pass.depth.bias.constant,
             bias_slope: pass.depth.bias.slope,
             bias_clamp: pass.depth.bias.clamp,
-            depth_step: bits.map_or(0.0, |bits| 1.0 / steps(bits)),
+            depth_step: plan.depth_step(),
             coarse_steps: plan.mapping.bits.map_or(0.0, steps),
             far_depth: plan.mapping.far_depth(),
             backdrop_depth: if let Draws::Backdrop(depth) = pass.draws { depth } else { 0.0 },
             opacity: pass.color.opacity,
             pixel_size: pass.transform.pixel_size,
             ribbon_width: ribbons.map_or(0.0, |ribbons| ribbons.width),
+            ribbon_left: ribbons.map_or(0.0, |it| if it.one_sided { 0.5 } else { it.width / 2.0 }),
+            unused: [0.0; 3],
             ribbon_dash: ribbons.map_or(0.0, |ribbons| ribbons.dash),
             ribbon_setback: ribbons.and_then(|ribbons| ribbons.setback).unwrap_or(0.0),
         }
@@ -98,6 +103,9 @@ pub struct Constants {
     pub samples: u32,
     pub encode: vk::Bool32,
     pub strict_scissor: vk::Bool32,
+    pub veiled: vk::Bool32,
+    pub sunlit: vk::Bool32,
+    pub shaded: vk::Bool32,
 }
 
 /// The vertex buffer bindings. Each attribute of a mesh has its own, so a pass that needs only
@@ -177,9 +185,9 @@ mod tests {
         macro_rules! offsets {
             ($($field:ident)*) => { vec![$((stringify!($field), offset_of!(PassBlock, $field) as u32)),*] };
         }
-        let host = offsets!(clip_from_eye clip_plane paint depth_coefficients projection up lights
+        let host = offsets!(clip_from_eye clip_plane paint veil depth_coefficients projection up lights
             light_shares image_size depth_range scissor bias_constant bias_slope bias_clamp depth_step coarse_steps
-            far_depth backdrop_depth opacity pixel_size ribbon_width ribbon_dash ribbon_setback);
+            far_depth backdrop_depth opacity pixel_size ribbon_width ribbon_left ribbon_dash ribbon_setback);
 
         let module = rspirv::dr::load_words(spirv::BACKDROP_VERT[0]).unwrap();
         let named =

@@ -9,6 +9,7 @@ use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 
 use super::device::{Device, Owned};
+use super::host::prefer_huge_pages;
 use crate::geometry::Size;
 
 /// A piece of one of the allocator's blocks. Those that the host can map are always coherent, so
@@ -38,6 +39,9 @@ impl Memory {
                 requirements.size >> 20
             )
         })?;
+        if device.adapter.is_cpu() {
+            allocation.mapped_slice().inspect(|bytes| prefer_huge_pages(bytes));
+        }
         Ok(Self { allocation, device: device.clone() })
     }
 }

@@ -144,12 +144,17 @@ fn shader_code(key: &PipelineKey) -> impl Iterator<Item = &'static [u32]> {
     let (no_color, multisampled) = (key.formats.color.is_none(), key.formats.samples > 1);
     let (paints, own_depth) = (!key.color_mask.is_empty(), key.constants.own_depth != 0);
     let discards = key.peel || key.constants.cutout != 0 || key.constants.strict_scissor != 0;
+    let Constants { sunlit, two_sided, textured, vertex_colors, lamps, cutout, hatched, .. } =
+        key.constants;
+    let (front, back) = (sunlit != 0, sunlit & two_sided != 0);
+    let details = textured | vertex_colors | lamps | cutout | hatched != 0;
+    let points = key.polygon_mode == vk::PolygonMode::POINT;
     let (vertex, fragment) = match key.shaders {
         Shaders::Mesh | Shaders::Volume => (
-            spirv::SURFACE_VERT
-                [variant(&[key.clipped, key.polygon_mode == vk::PolygonMode::POINT])],
+            spirv::SURFACE_VERT[variant(&[key.clipped, points, front, back, details])],
             (paints || own_depth || discards).then(|| {
-                spirv::SURFACE_FRAG[variant(&[no_color, multisampled, own_depth, key.peel])]
+                spirv::SURFACE_FRAG
+                    [variant(&[no_color, multisampled, own_depth, key.peel, front, back, details])]
             }),
         ),
         Shaders::Backdrop => (spirv::BACKDROP_VERT[0], paints.then_some(spirv::BACKDROP_FRAG[0])),

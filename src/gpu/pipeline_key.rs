@@ -59,7 +59,9 @@ impl PipelineKey {
         let look = draw.map_or(&plain, |draw| &draw.look);
         let paints = |paint| !color_mask.is_empty() && pass.color.paint == paint;
         let (own, lights) = (paints(Paint::Own), &pass.lighting.lights);
-        let (lit, material) = (own && look.lit, own || look.cutout);
+        let (lit, material) = (own && look.lit && !lights.is_empty(), own || look.cutout);
+        let lamps = lit && lights.iter().any(|(light, _)| light.w != 0.0);
+        let patterned = look.texture.is_some() || look.vertex_colors || look.hatched;
         let constants = Constants {
             own_color: own.into(),
             id_color: paints(Paint::Id).into(),
@@ -70,12 +72,15 @@ impl PipelineKey {
             cutout: look.cutout.into(),
             hatched: (own && look.hatched).into(),
             light_count: if lit { lights.len() as u32 } else { 0 },
-            lamps: (lit && lights.iter().any(|(light, _)| light.w != 0.0)).into(),
+            lamps: lamps.into(),
             two_sided: (lit && !cull_mode.contains(vk::CullModeFlags::BACK)).into(),
             own_depth: own_depth.into(),
             samples: plan.samples,
             encode: encoded.into(),
             strict_scissor: (pass.strict_scissor && plan.samples > 1).into(),
+            veiled: (!color_mask.is_empty() && pass.veil.w > 0.0).into(),
+            sunlit: (lit && !lamps).into(),
+            shaded: (lit || (own && patterned)).into(),
         };
         let lines = draw.is_some_and(|draw| matches!(draw.elements, Elements::Lines(_)));
         let fixed = |stencil| Stencil { reference: 0, compare_mask: 0, write_mask: 0, ..stencil };

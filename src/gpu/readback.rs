@@ -5,6 +5,7 @@ use std::ops::Range;
 use bytemuck::cast_slice;
 
 use crate::plan::{DepthFormat, Plan, Tally, Transfer};
+use crate::simd::widest;
 
 /// A pixel's colour, depth and stencil each start on a multiple of four bytes.
 const PIXEL_BYTES: usize = 12;
@@ -71,12 +72,8 @@ impl Readback<'_> {
     /// Appends `convert` of each stored depth in a range of the pixels.
     pub fn depth(&self, pixels: Range<usize>, out: &mut Vec<f32>, convert: impl Fn(f32) -> f32) {
         let size = if self.plan.format == DepthFormat::D16 { 2 } else { 4 };
-        decode_depth(
-            self.plan.format,
-            &self.image(1, size)[size * pixels.start..size * pixels.end],
-            out,
-            convert,
-        );
+        let bytes = &self.image(1, size)[size * pixels.start..size * pixels.end];
+        widest(|| decode_depth(self.plan.format, bytes, out, convert));
     }
 
     pub fn stencil(&self) -> &[u8] {
@@ -100,6 +97,7 @@ impl Readback<'_> {
     }
 }
 
+#[inline(always)]
 fn decode_depth(
     format: DepthFormat,
     bytes: &[u8],

@@ -13,12 +13,12 @@ use super::meshes::Meshes;
 use super::pacing::Pacer;
 use super::pipeline::Pipelines;
 use super::pipeline_key::PipelineKey;
-use super::stream::{SEGMENTS_PER_DRAW, Stream};
+use super::stream::{RIBBON_INDICES, SEGMENTS_PER_DRAW, Stream};
 use super::target::Target;
 use super::textures::Textures;
 use super::transfer::Copier;
 use crate::geometry::Rect;
-use crate::plan::{Draws, Elements, MeshDraw, Pass, Plan, Ribbons, Segment, Volume};
+use crate::plan::{Draws, Elements, MeshDraw, Pass, Plan, Ribbons, Volume};
 use crate::scene::Rgba;
 
 /// One command buffer that is recording, and all that its commands refer to. Every `unsafe` block
@@ -274,11 +274,23 @@ impl Recorder<'_> {
     }
 
     fn draw_ribbons(&self, index: usize, ribbons: &Ribbons) {
-        let start = self.stream.offset(&ribbons.segments) as usize;
+        let (device, commands) = (self.device, self.commands.raw);
+        let (start, indices) =
+            (self.stream.offset(&ribbons.segments), self.stream.offset(&RIBBON_INDICES));
+        // SAFETY: see `Recorder`. The stream holds the indices of one whole draw.
+        unsafe {
+            device.cmd_bind_index_buffer(
+                commands,
+                self.stream_buffer,
+                indices,
+                vk::IndexType::UINT16,
+            )
+        };
         for (number, segments) in ribbons.segments.chunks(SEGMENTS_PER_DRAW).enumerate() {
-            self.bind_frame_data(index, start + number * SEGMENTS_PER_DRAW * size_of::<Segment>());
+            self.bind_frame_data(index, start as usize + number * Stream::SEGMENT_RANGE);
             // SAFETY: see `Recorder`. The storage binding now starts at these segments.
-            unsafe { self.device.cmd_draw(self.commands.raw, 6 * segments.len() as u32, 1, 0, 0) };
+            unsafe { device.cmd_draw_indexed(commands, 6 * segments.len() as u32, 1, 0, 0, 0) };
+            self.pacer.inspect(|pacer| pacer.after_draw(commands, 2 * segments.len()));
         }
     }
 

@@ -58,7 +58,7 @@ impl Slot {
             self.readback = readback_buffer(device, layout.size)?;
         }
         stream.write(&mut self.stream);
-        self.frame_set.point_at(&self.stream, [size_of::<PassBlock>(), stream.segment_range]);
+        self.frame_set.point_at(&self.stream, [size_of::<PassBlock>(), Stream::SEGMENT_RANGE]);
 
         self.pacer.iter().for_each(|pacer| pacer.reset(self.commands.raw));
         let tallies = plan.passes.iter().filter(|pass| pass.tally.is_some()).count();

@@ -1,5 +1,7 @@
 //! The data that is new in each frame, laid out in one host-visible buffer.
 
+use std::sync::LazyLock;
+
 use bytemuck::{Pod, bytes_of, cast_slice};
 use glam::DAffine3;
 use rustc_hash::FxHashMap;
@@ -10,26 +12,31 @@ use crate::plan::{Draws, Elements, Placement, Plan, Segment};
 
 /// No device asks for more alignment of a dynamic offset than this.
 const DYNAMIC_ALIGNMENT: usize = 256;
-/// Ribbons are drawn this many at a time, well inside the least `maxStorageBufferRange`.
-pub const SEGMENTS_PER_DRAW: usize = 1 << 20;
+/// Ribbons are drawn this many at a time, so that one short list of indices serves them all.
+pub const SEGMENTS_PER_DRAW: usize = 2048;
+/// The two triangles of each of those segments.
+pub static RIBBON_INDICES: LazyLock<Vec<[u16; 6]>> = LazyLock::new(|| {
+    (0..SEGMENTS_PER_DRAW as u16)
+        .map(|segment| [0, 1, 2, 1, 2, 3].map(|at| 4 * segment + at))
+        .collect()
+});
 
 /// Where each part of a plan's data goes. Data that passes share is known by its address.
 pub struct Stream<'a> {
     plan: &'a Plan,
     parts: FxHashMap<(usize, usize), (usize, &'a [u8])>,
     end: usize,
-    /// What the storage binding must see at once.
-    pub segment_range: usize,
 }
 
 impl<'a> Stream<'a> {
     /// The offset of a placement that moves nothing, for geometry that is already in eye space.
     pub const IDENTITY: u64 = 0;
+    /// What the storage binding sees at once.
+    pub const SEGMENT_RANGE: usize = SEGMENTS_PER_DRAW * size_of::<Segment>();
 
     pub fn new(plan: &'a Plan) -> Self {
         let end = Self::block_offset(plan.passes.len()) as usize;
-        let mut stream =
-            Self { plan, parts: FxHashMap::default(), end, segment_range: size_of::<Segment>() };
+        let mut stream = Self { plan, parts: FxHashMap::default(), end };
         for pass in &plan.passes {
             match &pass.draws {
                 Draws::Meshes(draws) => draws.iter().for_each(|draw| {
@@ -40,9 +47,7 @@ impl<'a> Stream<'a> {
                 }),
                 Draws::Ribbons(ribbons) => {
                     stream.add(&ribbons.segments, DYNAMIC_ALIGNMENT);
-                    let at_once =
-                        ribbons.segments.len().min(SEGMENTS_PER_DRAW) * size_of::<Segment>();
-                    stream.segment_range = stream.segment_range.max(at_once);
+                    stream.add(&RIBBON_INDICES, 4);
                 }
                 Draws::Volume(volume) => {
                     stream.add(&volume.points, 16);
@@ -64,7 +69,7 @@ impl<'a> Stream<'a> {
 
     /// The storage binding's range must fit behind the last offset, however little is read there.
     pub fn size(&self) -> usize {
-        self.end + self.segment_range.max(size_of::<PassBlock>())
+        self.end + Self::SEGMENT_RANGE
     }
 
     pub fn block_offset(pass: usize) -> u32 {

@@ -77,9 +77,9 @@ fn contender(plan: &Plan, pass: &Pass, backward: bool) -> Pass {
             DepthMode::Reversed => (CompareOp::GREATER_OR_EQUAL, Bias::ROUNDING),
             _ => (CompareOp::LESS_OR_EQUAL, -Bias::ROUNDING),
         };
-        // A fixed-point buffer can tell apart all that is more than one step away.
-        let fixed = plan.mapping.bits.or(plan.format.fixed_bits()).is_some_and(|bits| bits < 24);
-        let constant = toward_eye.constant * if fixed { 0.25 } else { 1.0 };
+        // A buffer coarser than `f32` can tell apart all that is more than one step away.
+        let coarse = plan.depth_step() > f32::EPSILON;
+        let constant = toward_eye.constant * if coarse { 0.25 } else { 1.0 };
         let bias = Bias { constant, slope: toward_eye.slope / 4.0, clamp: 0.0 };
         pass.depth = Depth { compare_op: op, write: false, bias, ..pass.depth };
     }

@@ -178,6 +178,8 @@ pub struct Ribbons {
     pub id: u32,
     /// Every segment is so short that its middle can stand for it.
     pub short: bool,
+    /// Only the half on the right of each segment is drawn, and half a pixel of the other.
+    pub one_sided: bool,
 }
 
 impl Ribbons {
@@ -200,7 +202,15 @@ impl Ribbons {
                 segments.extend((1..pieces as u32).map(|piece| [at(piece), at(piece + 1)]));
             }
         }
-        Self { segments: Arc::new(segments), width, dash: 0.0, setback: None, id, short }
+        Self {
+            segments: Arc::new(segments),
+            width,
+            dash: 0.0,
+            setback: None,
+            id,
+            short,
+            one_sided: false,
+        }
     }
 }
 
@@ -208,7 +218,7 @@ impl Ribbons {
 pub type Segment = [Vec4; 2];
 
 /// A closed surface in eye space.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Volume {
     /// Homogeneous, so that they can lie very far away.
     pub points: Vec<Vec4>,

@@ -46,7 +46,7 @@ pub struct Plan {
     pub resume: bool,
     /// Another plan will resume this one, so nothing is dropped.
     pub unfinished: bool,
-    /// Until something must blend, shaders encode sRGB themselves and draw through a UNORM view of
+    /// Except where something must blend, shaders encode sRGB themselves and draw through a UNORM view of
     /// the colour image. lavapipe's own encoding takes longer than all the rest of a fragment.
     pub encode_in_shader: bool,
 }
@@ -106,20 +106,26 @@ pub struct AttachmentOps {
 }
 
 impl Plan {
-    /// Copies cannot run inside a render pass, so each pass that needs one begins another.
+    /// Copies cannot run inside a render pass, so each pass that needs one begins another. So does
+    /// each change between the two views of the colour image.
     pub fn render_passes(&self) -> Vec<RenderPass> {
         let count = self.passes.len();
-        let encodes = self.encode_in_shader && self.color == Some(ColorTarget::Picture);
-        let blends = |pass: &Pass| pass.color.blend.is_some() && !pass.color.write_mask.is_empty();
-        // Resolving averages, so it needs the sRGB view as blending does.
-        let linear_from = match encodes {
-            true => self.passes.iter().position(blends).or((self.samples > 1).then_some(count)),
-            false => Some(0),
-        };
+        // Resolving averages, so it needs the sRGB view as blending does. A pass that paints nothing
+        // takes the view of the next one that does.
+        let mut encoded = vec![false; count + 1];
+        if self.encode_in_shader && self.color == Some(ColorTarget::Picture) {
+            let paints = |pass: &&Pass| !pass.color.write_mask.is_empty();
+            let opaque = |pass: &Pass| pass.color.blend.is_none();
+            encoded[count] =
+                self.samples == 1 && self.passes.iter().rfind(paints).is_none_or(opaque);
+            for (index, pass) in self.passes.iter().enumerate().rev() {
+                encoded[index] = Some(pass).filter(paints).map_or(encoded[index + 1], opaque);
+            }
+        }
         let copies =
             |index: usize| self.passes.get(index).is_some_and(|pass| !pass.before.is_empty());
-        let breaks =
-            (0..=count).filter(|&index| copies(index) || (index > 0 && Some(index) == linear_from));
+        let breaks = (0..=count)
+            .filter(|&index| copies(index) || (index > 0 && encoded[index] != encoded[index - 1]));
         let limits: Vec<_> = [0].into_iter().chain(breaks).chain([count]).collect();
         let render_pass = |(index, range): (usize, &[usize])| {
             let last = index + 2 == limits.len() && !self.unfinished;
@@ -139,11 +145,17 @@ impl Plan {
                 depth_store: store(self.keep.depth),
                 stencil_store: store(self.keep.stencil),
                 resolve,
-                encoded: linear_from.is_none_or(|first| range[0] < first),
+                encoded: encoded[range[0]],
             };
             RenderPass { passes: range[0]..range[1], ops }
         };
         limits.windows(2).enumerate().map(render_pass).collect()
+    }
+
+    /// The smallest change of depth that the buffer holds, or that it imitates; 0 for floating point.
+    pub fn depth_step(&self) -> f32 {
+        let bits = self.mapping.bits.into_iter().chain(self.format.fixed_bits()).min();
+        bits.map_or(0.0, |bits| 1.0 / ((1_u32 << bits) - 1) as f32)
     }
 
     /// Whether any pass uses the stencil buffer, or it is read back.

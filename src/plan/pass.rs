@@ -50,6 +50,9 @@ pub struct Pass {
     pub stencil_back: Option<Stencil>,
     /// What it paints.
     pub color: Color,
+    /// The tint of the mirrors that it is seen in, laid over all that it paints. It is multiplied by
+    /// its alpha, so zero is none.
+    pub veil: Vec4,
     /// Has an occlusion query count the samples that pass.
     pub tally: Option<Tally>,
 }
@@ -202,4 +205,13 @@ pub struct Lighting {
 impl Lighting {
     /// The most lights that a scene may have.
     pub const MAX_LIGHTS: usize = 8;
+
+    /// What `shaders/lighting.glsl` gives every point with this normal. `None` if there is a lamp,
+    /// whose light differs from point to point.
+    pub fn even_brightness(&self, normal: Vec3) -> Option<f32> {
+        let direct = self.lights.iter().map(|(light, share)| {
+            (light.w == 0.0).then(|| share * normal.dot(light.truncate()).max(0.0))
+        });
+        Some(0.2 + 0.1 * normal.dot(self.up) + direct.sum::<Option<f32>>()?)
+    }
 }

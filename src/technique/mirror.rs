@@ -5,17 +5,18 @@
 
 use ash::vk::StencilOp;
 
-use crate::plan::{Blend, Color, Depth, Draws, Paint, Pass, Role, Stencil};
+use crate::plan::{Blend, Color, Depth, Draws, Pass, Role, Stencil};
 use crate::view::View;
 
 /// Shows `reflection`, the finished passes of the `inner` view, in glass that is already drawn as an
-/// opaque surface in the colour `own`. Afterwards it is one again, ready for decals and shadows.
+/// opaque surface. Afterwards it is one again, ready for decals and shadows.
+///
+/// `tint` is blended over the reflection. Glass of one even colour needs none: see `view/veil.rs`.
 pub fn mirror(
     outer: &View,
     inner: &View,
     glass: Draws,
-    own: Paint,
-    reflectance: f32,
+    tint: Option<Color>,
     reflection: Vec<Pass>,
 ) -> Vec<Pass> {
     let bits = outer.stage.bits;
@@ -37,28 +38,24 @@ pub fn mirror(
         )
     };
     // A clear ignores the stencil test, so draw the background at the far plane instead.
+    let background = Color::ink(outer.stage.scene.background.linear().with_w(1.0));
+    let purpose = "Resets the glass to the background, to make room for the reflection.";
     let empty = Pass {
         role: Role::Glass,
         depth: Depth::OVERWRITE,
-        color: Color::ink(outer.stage.scene.background.linear().with_w(1.0)),
-        ..Pass::new(
-            "empty",
-            "Resets colour and depth in the glass, to make room for the reflection.",
-            inner,
-            Draws::FAR,
-        )
+        color: tint.map_or(Color::OFF, |_| background),
+        ..Pass::new("empty", purpose, inner, Draws::FAR)
+    };
+    let purpose = match tint {
+        Some(_) => "Tints the reflection, and restores the glass's depth and stencil level.",
+        None => "Restores the glass's depth and stencil level.",
     };
     let seal = Pass {
         role: Role::Glass,
         depth: Depth::OVERWRITE,
         stencil: cross(inner, outer),
-        color: Color { opacity: 1.0 - reflectance, ..Color::paint(own).blended(Blend::Over) },
-        ..Pass::new(
-            "seal",
-            "Tints the reflection, and restores the glass's depth and stencil level.",
-            outer,
-            glass,
-        )
+        color: tint.map_or(Color::OFF, |tint| tint.blended(Blend::Over)),
+        ..Pass::new("seal", purpose, outer, glass)
     };
     [vec![open, empty], reflection, vec![seal]].concat()
 }

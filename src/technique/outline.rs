@@ -9,33 +9,71 @@ use crate::plan::{Bias, Color, Cull, Depth, Draws, Pass, Ribbons};
 use crate::scene::{Instance, Outline};
 use crate::view::{Footprint, Opacity, View};
 
-/// It reads the depth of the scene from the latest snapshot.
+/// The outline of surfaces that are drawn already. It reads their depth from the latest snapshot.
 pub fn outline(view: &View, instances: &[&Instance], outline: &Outline) -> Vec<Pass> {
+    let (mark, bits) = (view.stage.bits.mark, view.stage.bits.mark | view.stage.bits.counter);
+    if let [only] = instances
+        && let Some(footprint) = view.footprint(only, 2.0 * outline.width)
+        && let (border, layers) = footprint.border()
+        && layers <= bits.into()
+    {
+        let purpose = "Counts how often the silhouette winds around each pixel.";
+        let count = Pass::helper("mark", purpose, view, footprint.filling(view, only));
+        let band = band(view, along_border(view, only, border, outline), outline);
+        return vec![count.counting(bits), band, view.wipe(bits)];
+    }
+    let draws = view.front_to_back(instances, Opacity::Any);
+    let cover = Pass {
+        stencil: view.guard.setting(mark),
+        cull: Cull::Unseen,
+        ..Pass::helper("mark", "Marks every pixel that the object covers.", view, draws)
+    };
     // The inner half of each line falls on the mark.
     let width = 2.0 * outline.width;
+    let segments = view.edges(instances, width, |_, silhouette| silhouette);
+    vec![
+        cover,
+        band(view, Ribbons::new(segments, width, instances[0].id), outline),
+        view.wipe(bits),
+    ]
+}
+
+/// The outline of a dense mesh that is the last surface to be drawn. It marks itself, for nothing.
+pub fn with_surface(
+    view: &View,
+    instance: &Instance,
+    footprint: &Footprint,
+    outline: &Outline,
+) -> Vec<Pass> {
+    let (mark, draws) = (view.stage.bits.mark, view.front_to_back(&[instance], Opacity::Opaque));
+    let surface = Pass {
+        stencil: view.guard.setting(mark),
+        ..Pass::new(
+            "opaque",
+            "Draws the object, and marks the pixels where it is visible.",
+            view,
+            draws,
+        )
+    };
+    let ribbons = along_border(view, instance, footprint.border().0, outline);
+    vec![surface, band(view, ribbons, outline), view.wipe(mark)]
+}
+
+fn along_border(
+    view: &View,
+    instance: &Instance,
+    border: Vec<[u32; 2]>,
+    outline: &Outline,
+) -> Ribbons {
+    let width = 2.0 * outline.width;
+    let segments = view.segments(instance, width, border.into_iter());
+    Ribbons { one_sided: true, ..Ribbons::new(segments, width, instance.id) }
+}
+
+fn band(view: &View, ribbons: Ribbons, outline: &Outline) -> Pass {
     let (mark, bits) = (view.stage.bits.mark, view.stage.bits.mark | view.stage.bits.counter);
-    let footprint = match instances {
-        [only] => view.footprint(only, width).filter(|it| it.layers <= bits.into()),
-        _ => None,
-    };
-    let (cover, segments) = match footprint {
-        Some(Footprint { filling, border, .. }) => {
-            let purpose = "Counts how often the silhouette winds around each pixel.";
-            let count = Pass::helper("mark", purpose, view, Draws::Meshes(vec![filling]));
-            (count.counting(bits), view.segments(instances[0], width, border.into_iter()))
-        }
-        None => {
-            let draws = view.front_to_back(instances, Opacity::Any);
-            let cover = Pass {
-                stencil: view.guard.setting(mark),
-                cull: Cull::Unseen,
-                ..Pass::helper("mark", "Marks every pixel that the object covers.", view, draws)
-            };
-            (cover, view.edges(instances, width, |_, silhouette| silhouette))
-        }
-    };
     let outside = view.guard.and(bits, 0);
-    let band = Pass {
+    Pass {
         depth: Depth { bias: Bias::LINES, ..Depth::test(CompareOp::LESS) },
         // Marking what it paints blends a translucent band once, where the lines overlap.
         stencil: if outline.color.is_opaque() {
@@ -47,9 +85,8 @@ pub fn outline(view: &View, instances: &[&Instance], outline: &Outline) -> Vec<P
             "band",
             "Draws the visible silhouette edges as wide lines, outside the mark.",
             view,
-            Draws::Ribbons(Ribbons::new(segments, width, instances[0].id)),
+            Draws::Ribbons(ribbons),
             Color::ink(outline.color.linear()),
         )
-    };
-    vec![cover, band, view.wipe(bits)]
+    }
 }

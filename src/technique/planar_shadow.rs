@@ -11,7 +11,7 @@ use crate::geometry::{Plane, Rect};
 use crate::options::Mechanism;
 use crate::plan::{Color, Cull, Draws, Pass, Role, Stencil};
 use crate::scene::{BodyId, Cap, Instance};
-use crate::view::{Frustum, View, Warp, project};
+use crate::view::{Frustum, View, Warp};
 
 /// The shadows of one light on a receiver. `mark` gives the passes that mark its visible pixels.
 pub fn shadow(
@@ -52,8 +52,8 @@ pub fn shadow(
             .then(|| view.footprint_from(caster, light, &pixel_from_world, 1.0))
             .flatten()
             // A sample between pixel centres may lie under a layer more than was found.
-            .filter(|footprint| footprint.layers < bits.counter.into());
-        footprint.map(|footprint| fillings.push(Draws::Meshes(vec![footprint.filling]))).is_none()
+            .filter(|footprint| footprint.layers() < bits.counter.into());
+        footprint.map(|footprint| fillings.push(footprint.filling(view, caster))).is_none()
     });
     // Light that enters by a cap leaves by the solid's wall, unless the receiver lies inside it.
     let pierces = |cap: &&Cap| {
@@ -134,6 +134,6 @@ fn casters<'a>(
             && instance.heights(lit_side).1 > 0.0
     };
     let casters: Vec<_> = scene.instances.iter().filter(casts).collect();
-    let rect = casters.iter().map(|caster| project(&caster.bounds, pixel_from_world).0).collect();
+    let rect = view.rect_by(pixel_from_world, &casters);
     (casters, rect)
 }

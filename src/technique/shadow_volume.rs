@@ -188,7 +188,7 @@ fn sweep(volume: &mut Volume, view: &View, instance: &Instance, light: DVec4, we
         let (b, c) = if weight > 0 { (b, c) } else { (c, b) };
         volume.triangles.extend([[a, b, c], [a + 1, c + 1, b + 1]]);
     }
-    for edge in mesh.edges().rim(|face| weights[face]) {
+    for edge in mesh.edges().rim(weights, |weight| weight) {
         let [a, b] = edge.map(&mut point);
         volume.triangles.extend([[b, a, a + 1], [b, a + 1, b + 1]]);
     }

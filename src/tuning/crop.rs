@@ -1,17 +1,19 @@
 //! Clears and reads back only the part of the image that something is drawn in. That pays on any
 //! device: a GPU spends most of a headless frame sending pixels to the host.
 
-use glam::Vec3;
-
 use super::sieve::Sieve;
 use crate::geometry::Rect;
-use crate::plan::{Clear, Draws, MeshDraw, Pass, Plan, Role, Transfer};
-
-/// A box around this many clusters fits a mesh far better than its own box, and is as quick.
-const CLUSTERS_PER_BOX: usize = 16;
+use crate::plan::{Clear, Draws, MeshDraw, Pass, Placement, Plan, Role, Transfer};
 
 /// The host fills in the rest, so this is for plans that are read back and not for a window's.
 pub fn crop(plan: &mut Plan) {
+    // Nobody sees the last technique tidy its stencil up.
+    let only_stencil = |pass: &mut Pass| {
+        let idle = pass.before.is_empty() && pass.tally.is_none() && pass.clear == Clear::default();
+        idle && pass.role == Role::Helper && !pass.depth.write && pass.color.write_mask.is_empty()
+    };
+    while !plan.keep.stencil && plan.passes.pop_if(only_stencil).is_some() {}
+
     let (image, mut area) = (plan.size.rect(), Rect::default());
     for pass in plan.passes.iter().filter(|pass| !pass.scissor.is_empty()) {
         let copies = pass.before.iter().map(|transfer| match *transfer {
@@ -41,22 +43,13 @@ pub fn crop(plan: &mut Plan) {
 }
 
 fn reach(plan: &Plan, pass: &Pass, draw: &MeshDraw) -> Rect {
-    let (mesh, bounds) = (&draw.mesh, draw.mesh.bounds());
-    let boxes: Vec<_> =
-        match draw.placements.len() == 1 && mesh.lines.is_empty() && mesh.primitives.len() == 1 {
-            true => (mesh.clusters.chunks(CLUSTERS_PER_BOX))
-                .map(|group| {
-                    group.iter().fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(min, max), it| {
-                        (min.min(it.min), max.max(it.max))
-                    })
-                })
-                .collect(),
-            false => vec![(bounds.min.as_vec3(), bounds.max.as_vec3())],
-        };
-    let of_instance = |placement| {
+    let boxes = draw.mesh.boxes(draw.placements.len() == 1 && draw.mesh.primitives.len() == 1);
+    let of_instance = |placement: &Placement| {
         // The margin is wide enough for lines and points too.
-        let sieve = Sieve::new(plan, pass, draw, placement, 1.5);
-        boxes.iter().filter_map(move |&(min, max)| Some(sieve.reach(min, max)?.rect()))
+        let sieve = Sieve::new(plan, pass, Some(draw), placement.matrix(), 1.5);
+        boxes
+            .iter()
+            .filter_map(move |it| Some(sieve.reach(it.min.as_vec3(), it.max.as_vec3())?.rect()))
     };
     draw.placements.iter().flat_map(of_instance).collect()
 }

@@ -1,62 +1,99 @@
 //! The device's own depth, part way through a frame, and coarser maps of its farthest values.
 
+use glam::Vec4;
+
 use super::sieve::Reach;
 use crate::geometry::Rect;
+use crate::simd::widest;
 
-/// Each level has one cell for this many cells of the last, each way.
-const STEP: usize = 4;
-const LEVELS: usize = 3;
+/// Each level has one cell for two by two of the last.
+const LEVELS: usize = 6;
 
 pub struct Horizon {
     area: Rect,
-    /// The width of each level, and its least nearness in each cell.
-    levels: [(usize, Vec<f32>); LEVELS],
+    levels: Vec<Level>,
     /// What storing a depth may round it by.
     step: f32,
 }
 
+struct Level {
+    width: usize,
+    /// The least nearness in each cell. Three spare values follow, so that any four can be read.
+    cells: Vec<f32>,
+}
+
 impl Horizon {
-    /// `nearness` holds the pixels of `area`, which must hold all that will be asked about.
+    /// `nearness` holds the pixels of `area`. Nothing that reaches outside it is hidden.
     pub fn new(area: Rect, nearness: Vec<f32>, step: f32) -> Self {
-        let fine = (area.size().width as usize, nearness);
-        let middle = reduce(&fine);
-        let coarse = reduce(&middle);
-        Self { area, levels: [fine, middle, coarse], step }
+        let mut levels = vec![Level { width: area.size().width as usize, cells: nearness }];
+        while levels.len() < LEVELS {
+            levels.push(widest(|| reduce(&levels[levels.len() - 1])));
+        }
+        levels.iter_mut().for_each(|level| level.cells.extend([0.0; 3]));
+        Self { area, levels, step }
     }
 
     /// True only if every pixel within reach already holds something nearer.
-    #[inline]
     pub fn hides(&self, reach: &Reach) -> bool {
-        let [left, top, right, bottom] = reach.pixels;
-        let (x, y) = (self.area.left, self.area.top);
-        let level = match (right - left).max(bottom - top) {
-            0..4 => 0,
-            4..48 => 1,
-            _ => 2,
+        let Some((Level { width, cells }, [left, top, right, bottom])) = self.cells(reach, 16)
+        else {
+            return false;
         };
-        let [left, top, right, bottom] = [left - x, top - y, right - x, bottom - y]
-            .map(|pixel| pixel as usize >> (level * STEP.ilog2() as usize));
-        // The device interpolates depth in `f32`, so it can overshoot the corners a little.
-        let limit = reach.nearness + reach.nearness.abs() * 2e-5 + 2.0 * self.step;
-        let (width, cells) = &self.levels[level];
+        let limit = self.limit(reach);
         (top..=bottom)
             .all(|row| cells[row * width..][left..=right].iter().all(|&stored| stored > limit))
     }
+
+    /// The same, from at most four by four cells, and with no loop to mispredict.
+    #[inline]
+    pub fn hides_triangle(&self, reach: &Reach) -> bool {
+        let Some((Level { width, cells }, [left, top, right, bottom])) = self.cells(reach, 3)
+        else {
+            return false;
+        };
+        if (right - left).max(bottom - top) > 3 {
+            return self.hides(reach);
+        }
+        let row = |row: usize| Vec4::from_slice(&cells[bottom.min(top + row) * width + left..]);
+        let nearer =
+            row(0).min(row(1)).min(row(2).min(row(3))).cmpgt(Vec4::splat(self.limit(reach)));
+        nearer.bitmask().trailing_ones() as usize > right - left
+    }
+
+    /// The finest level where the last cell within reach lies at most `span` past the first, or
+    /// else the coarsest, and those cells.
+    #[inline]
+    fn cells(&self, reach: &Reach, span: u32) -> Option<(&Level, [usize; 4])> {
+        let ([left, top, right, bottom], area) = (reach.pixels, self.area);
+        let inside =
+            (left >= area.left) & (top >= area.top) & (right < area.right) & (bottom < area.bottom);
+        (inside & (left <= right) & (top <= bottom)).then(|| {
+            let size = (right - left).max(bottom - top).div_ceil(span).next_power_of_two();
+            let level = (size.trailing_zeros() as usize).min(LEVELS - 1);
+            let cell = |pixel: u32, first: u32| (pixel - first) as usize >> level;
+            let (x, y) = (area.left, area.top);
+            (&self.levels[level], [cell(left, x), cell(top, y), cell(right, x), cell(bottom, y)])
+        })
+    }
+
+    /// The device interpolates depth in `f32`, so it can overshoot the corners a little.
+    #[inline]
+    fn limit(&self, reach: &Reach) -> f32 {
+        reach.nearness + reach.nearness.abs() * 2e-5 + 2.0 * self.step
+    }
 }
 
-fn reduce((width, cells): &(usize, Vec<f32>)) -> (usize, Vec<f32>) {
+#[inline(always)]
+fn reduce(Level { width, cells }: &Level) -> Level {
     // Unlike `f32::min`, this is one instruction. No depth is NaN.
     let least = |a: f32, b: f32| if a < b { a } else { b };
-    let (mut reduced, mut band) =
-        (Vec::with_capacity(cells.len() / STEP / STEP + width), Vec::new());
-    for rows in cells.chunks(width * STEP) {
-        rows[..*width].clone_into(&mut band);
-        for row in rows.chunks(*width).skip(1) {
-            band.iter_mut().zip(row).for_each(|(so_far, &cell)| *so_far = least(*so_far, cell));
-        }
-        let (whole, rest) = band.as_chunks::<STEP>();
-        reduced.extend(whole.iter().map(|&[a, b, c, d]| least(least(a, b), least(c, d))));
-        reduced.extend(rest.iter().copied().reduce(least));
+    let mut reduced = Vec::with_capacity(cells.len() / 4 + width + cells.len() / width + 4);
+    for rows in cells.chunks(2 * width) {
+        let (upper, upper_rest) = rows[..*width].as_chunks();
+        let (lower, lower_rest) = rows[rows.len() - width..].as_chunks();
+        let squares = upper.iter().zip(lower);
+        reduced.extend(squares.map(|(&[a, b], &[c, d])| least(least(a, c), least(b, d))));
+        reduced.extend(upper_rest.iter().zip(lower_rest).map(|(&a, &b)| least(a, b)));
     }
-    (width.div_ceil(STEP), reduced)
+    Level { width: width.div_ceil(2), cells: reduced }
 }

@@ -10,6 +10,13 @@ use crate::{Camera, Frame, Options, Renderer, Scene};
 /// A shorter batch does not repay a second renderer, which must compile its own pipelines.
 const FEWEST_FRAMES: usize = 3;
 
+/// Whether a renderer has cores to spread its own work over.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cores {
+    Spare,
+    Busy,
+}
+
 fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
@@ -33,27 +40,39 @@ pub fn render_each(
 ) -> Result<()> {
     let [even, odd]: [Vec<_>; 2] =
         [0, 1].map(|start| cameras.iter().skip(start).step_by(2).copied().collect());
-    std::thread::scope(|scope| {
+    if fill_the_machine(cameras.len()) {
+        (first.cores, second.cores) = (Cores::Busy, Cores::Busy);
+    }
+    let result = std::thread::scope(|scope| {
         let ((done, ready), (give_back, spare)) = (mpsc::sync_channel(1), mpsc::channel());
+        let odd = &odd;
         scope.spawn(move || {
             let mut send = |_, frame: &mut Frame| {
                 let finished = std::mem::replace(frame, spare.try_recv().unwrap_or_default());
                 done.send(Ok(finished)).map_err(|_| anyhow::anyhow!("the batch has stopped"))
             };
-            if let Err(error) = second.render_in_turn(scene, &odd, options, &mut send) {
+            if let Err(error) = second.render_in_turn(scene, odd, options, &mut send) {
                 // If the first lane has stopped already, its error is the one to report.
                 let _ = done.send(Err(error));
             }
         });
-        first.render_in_turn(scene, &even, options, &mut move |index, frame| {
-            receive(2 * index, frame)?;
-            if 2 * index + 1 < cameras.len() {
+        let receive_odd =
+            |index: usize, receive: &mut dyn FnMut(usize, &mut Frame) -> Result<()>| {
                 let mut frame = ready.recv()??;
-                receive(2 * index + 1, &mut frame)?;
+                receive(index, &mut frame)?;
                 // After its last frame, the second lane takes nothing back.
                 let _ = give_back.send(frame);
+                anyhow::Ok(())
+            };
+        // Each odd frame is fetched as late as can be, so that neither lane waits for the other.
+        first.render_in_turn(scene, &even, options, &mut |index, frame| {
+            if index > 0 {
+                receive_odd(2 * index - 1, receive)?;
             }
-            Ok(())
-        })
-    })
+            receive(2 * index, frame)
+        })?;
+        if odd.len() == even.len() { receive_odd(cameras.len() - 1, receive) } else { Ok(()) }
+    });
+    first.cores = Cores::Spare;
+    result
 }

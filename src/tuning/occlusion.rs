@@ -9,74 +9,76 @@ use super::horizon::Horizon;
 use super::pieces::{Piece, Pieces, is_plain_z_buffer};
 use crate::geometry::Rect;
 use crate::gpu::Gpu;
-use crate::plan::{Aspects, Bias, Clear, Depth, Pass, Plan};
+use crate::plan::{Aspects, Bias, Clear, Depth, Pass, Plan, Transfer};
 
 /// The most triangles in each round, among many objects: there, the first few hide most of the rest.
 /// A few large meshes go by quarters. A round never takes more than half of what is left.
 const CROWD_ROUNDS: [usize; 3] = [8_000, 12_000, 100_000];
 /// Reading depth back costs about as much as one triangle for this many pixels.
-const PIXELS_PER_TRIANGLE: usize = 48;
+const PIXELS_PER_TRIANGLE: usize = 24;
 /// Where the four samples of a pixel lie, from its centre.
 const SAMPLES: [[f32; 2]; 4] = [[-0.125, -0.375], [0.375, -0.125], [-0.375, 0.125], [0.125, 0.375]];
 
-/// Lightens the plan's heaviest opening pass, and returns how many of its passes need nothing more.
-pub fn draw_nearest_first(plan: &mut Plan, gpu: &mut Gpu, margin: f32) -> Result<usize> {
-    let opening = plan.passes.iter().take_while(|pass| can_be_split(plan, pass)).enumerate();
-    let Some((index, _)) = opening.max_by_key(|(_, pass)| pass.draws.primitives()) else {
-        return Ok(0);
-    };
-    let Some(pieces) = Pieces::of(plan, index, margin) else { return Ok(0) };
-
+/// Adds a pass to `plan`, which holds what has yet to run, less the pieces that are hidden. To find
+/// them it may run the plan so far.
+pub fn add_visible(plan: &mut Plan, pass: &Pass, pieces: &Pieces, gpu: &mut Gpu) -> Result<()> {
     let (mut rest, mut horizon) = (pieces.list.clone(), None);
-    let (mut earlier, mut resume) = (plan.passes[..index].to_vec(), false);
-    let instances: usize =
-        plan.passes[index].draws.meshes().iter().map(|draw| draw.placements.len()).sum();
+    let instances: usize = pass.draws.meshes().iter().map(|draw| draw.placements.len()).sum();
     let quarter = (triangles(&rest) / 4).max(24_000);
-    for most in if instances > 64 { CROWD_ROUNDS } else { [quarter; 3] } {
+    let rounds = if instances > 64 { CROWD_ROUNDS } else { [quarter; 3] };
+    let splits = can_be_split(plan, pass);
+    for most in rounds.into_iter().filter(|_| splits) {
         let (total, mut taken) = (triangles(&rest), 0);
         let fits = |piece: &&Piece| {
             taken += piece.triangles;
             taken <= most.min(total / 2)
         };
         let count = rest.iter().take_while(fits).count();
-        let area: Rect = rest[count..].iter().map(|piece| piece.reach.rect()).collect();
+        let area: Rect = (rest[count..].iter().filter(|piece| repays_reading(piece)))
+            .map(|piece| piece.reach.rect())
+            .collect();
         let gain = triangles(&rest[count..]) / plan.samples.pow(2) as usize;
-        if count == 0 || gain < 2_000 + area.size().pixels() / PIXELS_PER_TRIANGLE {
+        if count == 0
+            || area.is_empty()
+            || gain < 3_000 + area.size().pixels() / PIXELS_PER_TRIANGLE
+        {
             break;
         }
         let near: Vec<_> = rest.drain(..count).collect();
-        earlier.push(Pass {
-            draws: pieces.draws(&near, horizon.as_ref()),
-            ..plan.passes[index].clone()
-        });
-        let part = Plan { passes: earlier.clone(), resume, read_area: area, ..plan.clone() };
+        plan.passes.push(Pass { draws: pieces.draws(&near, horizon.as_ref()), ..pass.clone() });
+        let part = Plan { read_area: area, ..plan.clone() };
         let nearness = if plan.samples == 1 {
-            (earlier, resume) = (Vec::new(), true);
-            let keep = Aspects { color: plan.color.is_some(), depth: true, stencil: false };
+            (plan.passes, plan.resume) = (Vec::new(), true);
+            let keep = Aspects { depth: true, ..Aspects::default() };
             nearness(gpu, Plan { keep, unfinished: true, ..part })?
         } else {
             farthest_sample(gpu, &part)?
         };
-        let step = plan.format.fixed_bits().map_or(0.0, |bits| 0.5_f32.powi(bits as i32));
-        let horizon = horizon.insert(Horizon::new(area, nearness, step));
+        let horizon = horizon.insert(Horizon::new(area, nearness, plan.depth_step()));
         rest.retain(|piece| !horizon.hides(&piece.reach));
     }
-    earlier
-        .push(Pass { draws: pieces.draws(&rest, horizon.as_ref()), ..plan.passes[index].clone() });
-    let done = earlier.len();
-    plan.passes.splice(..=index, earlier);
-    plan.resume = resume;
-    Ok(done)
+    plan.passes.push(Pass { draws: pieces.draws(&rest, horizon.as_ref()), ..pass.clone() });
+    Ok(())
 }
 
 fn can_be_split(plan: &Plan, pass: &Pass) -> bool {
+    // What the passes so far report would be lost with the part that ran them.
+    let reports = |pass: &Pass| {
+        pass.tally.is_some() || pass.before.iter().any(|it| matches!(it, Transfer::ReadPixel(_)))
+    };
+    // With MSAA those passes are drawn again for each sample.
+    let repeatable = || plan.passes.iter().all(|earlier| is_plain_z_buffer(plan, earlier));
     is_plain_z_buffer(plan, pass)
-        && matches!(plan.samples, 1 | 4)
-        && !pass.stencil_enabled()
+        && (plan.samples == 1 || (plan.samples == 4 && repeatable()))
         && (pass.depth.bias, pass.depth.range) == (Bias::NONE, Depth::NEAREST.range)
         && pass.clear == Clear::default()
         && pass.before.is_empty()
-        && pass.tally.is_none()
+        && !plan.passes.iter().chain([pass]).any(reports)
+}
+
+/// A floor of two triangles is drawn sooner than all its pixels are read.
+fn repays_reading(piece: &Piece) -> bool {
+    piece.reach.rect().size().pixels() < 40 * PIXELS_PER_TRIANGLE * piece.triangles
 }
 
 fn triangles(pieces: &[Piece]) -> usize {

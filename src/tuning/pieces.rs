@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ash::vk::{self, CompareOp};
-use glam::Vec4;
+use ash::vk::{self, CompareOp, StencilOp};
 use rayon::prelude::*;
 
 use super::horizon::Horizon;
-use super::sieve::{Points, Reach, Sieve};
+use super::lanes::Cores;
+use super::sieve::{Reach, Sieve};
 use crate::geometry::Cluster;
-use crate::plan::{DepthMode, Draws, Elements, MeshDraw, Pass, Plan};
+use crate::plan::{DepthMode, Draws, Elements, MeshDraw, Pass, Plan, Stencil};
 
 /// A mesh with fewer triangles stays instanced: a draw of its own would cost more than it saves.
 const WORTH_SIEVING: usize = 2 * Cluster::TRIANGLES;
@@ -35,6 +35,7 @@ pub struct Pieces<'a> {
     plan: &'a Plan,
     pass: &'a Pass,
     margin: f32,
+    cores: Cores,
     /// In the order of the draws. Those that can reach no pixel are left out.
     pub list: Vec<Piece>,
 }
@@ -46,15 +47,27 @@ pub fn is_plain_z_buffer(plan: &Plan, pass: &Pass) -> bool {
     pass.depth.write
         && pass.depth.compare_op == nearer
         && pass.color.blend.is_none()
-        && !pass.stencil_faces().iter().any(|stencil| stencil.has_operations())
+        && pass.stencil_back.is_none()
+        && only_marks(&pass.stencil)
         // A coarse buffer is full of ties, which the first triangle wins.
         && plan.mapping.bits.is_none()
 }
 
+/// Whether it matters only that some fragment passed, and not which or how many.
+fn only_marks(stencil: &Stencil) -> bool {
+    let marking = Stencil {
+        fail_op: StencilOp::KEEP,
+        depth_fail_op: StencilOp::KEEP,
+        pass_op: StencilOp::REPLACE,
+        ..*stencil
+    };
+    !stencil.has_operations()
+        || (*stencil == marking && stencil.compare_mask & stencil.write_mask == 0)
+}
+
 impl<'a> Pieces<'a> {
     /// `None` unless the pass fills the triangles of whole meshes.
-    pub fn of(plan: &'a Plan, index: usize, margin: f32) -> Option<Self> {
-        let pass = &plan.passes[index];
+    pub fn of(plan: &'a Plan, pass: &'a Pass, margin: f32, cores: Cores) -> Option<Self> {
         let draws = pass.draws.meshes();
         if draws.is_empty() || pass.polygon_mode != vk::PolygonMode::FILL || pass.scissor.is_empty()
         {
@@ -67,7 +80,7 @@ impl<'a> Pieces<'a> {
             let [first, end] = [range.start, range.end]
                 .map(|limit| all.partition_point(|it| it.triangles.start < limit));
             for (placement, place) in (0..).zip(draw.placements.iter()) {
-                let sieve = Sieve::new(plan, pass, draw, place, margin);
+                let sieve = Sieve::new(plan, pass, Some(draw), place.matrix(), margin);
                 let Some(reach) = sieve.reach(bounds.min.as_vec3(), bounds.max.as_vec3()) else {
                     continue;
                 };
@@ -98,7 +111,7 @@ impl<'a> Pieces<'a> {
                 }
             }
         }
-        Some(Self { plan, pass, margin, list })
+        Some(Self { plan, pass, margin, cores, list })
     }
 
     /// The draws of some of the pieces, less the triangles that cannot show.
@@ -127,7 +140,13 @@ impl<'a> Pieces<'a> {
             };
             MeshDraw { placements, elements, ..draw.clone() }
         };
-        Draws::Meshes(jobs.into_par_iter().map(draw).filter(|draw| draw.primitives() > 0).collect())
+        // Work that is never split stays on this thread.
+        let jobs = jobs.into_par_iter().with_min_len(if self.cores == Cores::Busy {
+            usize::MAX
+        } else {
+            1
+        });
+        Draws::Meshes(jobs.map(draw).filter(|draw| draw.primitives() > 0).collect())
     }
 
     /// The pieces are of one instance.
@@ -135,22 +154,17 @@ impl<'a> Pieces<'a> {
         let sieve = Sieve::new(
             self.plan,
             self.pass,
-            draw,
-            &draw.placements[pieces[0].placement as usize],
+            Some(draw),
+            draw.placements[pieces[0].placement as usize].matrix(),
             self.margin,
         );
         let shows = |reach: Reach| horizon.is_none_or(|horizon| !horizon.hides(&reach));
-        let mut kept =
-            Vec::with_capacity(pieces.iter().map(|piece| piece.triangles).sum::<usize>() / 2);
-        let mut points: Points = [Vec4::ZERO; _];
-        for piece in pieces {
-            for cluster in piece.clusters.clone().map(|index| &draw.mesh.clusters[index as usize]) {
-                // A piece of one cluster has been through these tests already.
-                if piece.clusters.len() == 1 || sieve.cluster(cluster).is_some_and(shows) {
-                    sieve.triangles(&draw.mesh, cluster, horizon, &mut points, &mut kept);
-                }
-            }
-        }
-        Elements::Chosen(Arc::new(kept))
+        let clusters = pieces.iter().flat_map(|piece| {
+            let all =
+                &draw.mesh.clusters[piece.clusters.start as usize..piece.clusters.end as usize];
+            // A piece of one cluster has been through these tests already.
+            all.iter().filter(|cluster| all.len() == 1 || sieve.cluster(cluster).is_some_and(shows))
+        });
+        Elements::Chosen(Arc::new(sieve.triangles(&draw.mesh, clusters, horizon)))
     }
 }

@@ -112,7 +112,10 @@ impl View<'_> {
             let (body, mesh) = (&self.stage.scene[instance.body], &instance.mesh);
             let placement = self.placement(instance);
             for (index, primitive) in mesh.primitives.iter().enumerate() {
-                let Surface { look, color, cutoff } = body.surface(mesh, primitive);
+                let Surface { look, color, cutoff } = match self.veil(body) {
+                    Some(veil) => veil.over(self.stage.scene.background.linear()),
+                    None => body.surface(mesh, primitive),
+                };
                 if primitive.triangles.is_empty() || !opacity.includes(look.translucent) {
                     continue;
                 }

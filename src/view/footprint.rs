@@ -7,24 +7,51 @@
 
 use std::sync::Arc;
 
-use glam::{DMat4, DVec4, Vec2, Vec4};
-use rustc_hash::FxHashMap;
+use glam::{DMat4, DVec4, Vec2, Vec4, Vec4Swizzles};
 
 use super::{View, project};
+use crate::geometry::Loops;
 use crate::model::Alpha;
-use crate::plan::{Elements, Look, MeshDraw};
+use crate::plan::{Draws, Elements, Look};
 use crate::scene::Instance;
 
 /// With fewer triangles, it is as quick to draw the mesh.
 const DENSE: usize = 4096;
 
+/// The closed loops of one instance's silhouette.
 pub struct Footprint {
-    /// Count these: up for a front face, and down for a back face.
-    pub filling: MeshDraw,
-    /// The edges of the silhouette that have no other part of the mesh behind or before them.
-    pub border: Vec<[u32; 2]>,
-    /// The most layers that were found over a pixel's centre.
-    pub layers: i32,
+    loops: Arc<Loops>,
+    /// The same edges, in pixels.
+    lines: Vec<[Vec2; 2]>,
+    /// The part of the image's plane that matters.
+    limits: [Vec2; 2],
+    mirrored: bool,
+}
+
+impl Footprint {
+    /// Count these triangles: up for a front face, and down for a back face.
+    pub fn filling(&self, view: &View, instance: &Instance) -> Draws {
+        let triangles = Elements::Chosen(self.loops.filling());
+        Draws::Meshes(vec![view.single(instance, triangles, Look::default(), Vec4::ONE)])
+    }
+
+    /// The most layers over a pixel's centre.
+    pub fn layers(&self) -> i32 {
+        self.scan(1, &mut vec![false; self.lines.len()])
+    }
+
+    /// The edges that have no other part of the mesh behind or before them, with the outside on their
+    /// right; and the most layers that were found.
+    pub fn border(&self) -> (Vec<[u32; 2]>, i32) {
+        let mut on_border = vec![false; self.lines.len()];
+        let layers = self.scan(0, &mut on_border).max(self.scan(1, &mut on_border));
+        let border = self.loops.rim.iter().zip(on_border).filter(|(_, on_border)| *on_border);
+        (border.map(|(&[a, b], _)| if self.mirrored { [b, a] } else { [a, b] }).collect(), layers)
+    }
+
+    fn scan(&self, axis: usize, on_border: &mut [bool]) -> i32 {
+        scan(&self.lines, axis, self.limits.map(|limit| limit[axis]), on_border)
+    }
 }
 
 impl View<'_> {
@@ -61,32 +88,18 @@ impl View<'_> {
         if !self.stage.slow_triangles || mesh.triangles.len() < DENSE || !ahead || !opaque {
             return None;
         }
-        let facing = mesh.edges().facing(instance.to_mesh(source));
-        let away = if self.is_solid_to(instance, source) { 0 } else { -1 };
-        let rim = mesh.edges().rim(|face| if facing[face] { 1 } else { away });
+        let loops =
+            mesh.edges().silhouette(instance.to_mesh(source), self.is_solid_to(instance, source));
+        let pixel_from_mesh = pixel_from_mesh.as_mat4();
         let pixel = |vertex: u32| {
-            let point = pixel_from_mesh * mesh.point(vertex).extend(1.0);
-            Vec2::new((point.x / point.w) as f32, (point.y / point.w) as f32)
+            let point = pixel_from_mesh * mesh.positions[vertex as usize].extend(1.0);
+            (point / point.wwww()).xy()
         };
-        let lines: Vec<_> = rim.iter().map(|edge| edge.map(pixel)).collect();
-        let (mut on_border, extent) =
-            (vec![false; rim.len()], self.stage.viewpoint.size.extent().as_vec2());
-        let layers =
-            [0, 1].map(|axis| scan(&lines, axis, [-margin, extent[axis] + margin], &mut on_border));
         Some(Footprint {
-            filling: self.single(
-                instance,
-                Elements::Chosen(Arc::new(fill(&rim))),
-                Look::default(),
-                Vec4::ONE,
-            ),
-            border: rim
-                .iter()
-                .zip(on_border)
-                .filter(|(_, on_border)| *on_border)
-                .map(|(edge, _)| *edge)
-                .collect(),
-            layers: layers[0].max(layers[1]),
+            lines: loops.rim.iter().map(|&[a, b]| [pixel(a), pixel(b)]).collect(),
+            limits: [Vec2::splat(-margin), self.stage.viewpoint.size.extent().as_vec2() + margin],
+            mirrored: self.level % 2 == 1,
+            loops,
         })
     }
 }
@@ -94,55 +107,40 @@ impl View<'_> {
 /// Walks along each column (`axis` 0) or row of pixels, counting the lines that it crosses, and
 /// notes those where the count leaves or reaches zero. It returns the highest count.
 fn scan(lines: &[[Vec2; 2]], axis: usize, [first, last]: [f32; 2], on_border: &mut [bool]) -> i32 {
-    let mut crossings = Vec::new();
-    for (index, &[a, b]) in lines.iter().enumerate() {
-        let [from, to] = [a[axis], b[axis]].map(|end| (end.clamp(first, last) - 0.5).ceil() as i32);
+    let origin = first.floor();
+    // A 256th of a pixel is as fine as a device sees.
+    let fine = |point: f32| (point * 256.0) as i32;
+    let next_track = |end: Vec2| (fine(end[axis].clamp(first, last) - origin) + 127) >> 8;
+    let mut crossings = Vec::with_capacity(2 * lines.len());
+    for (index, &[a, b]) in (0..).zip(lines) {
+        let (from, to) = (next_track(a), next_track(b));
+        let slope = (b[1 - axis] - a[1 - axis]) / (b[axis] - a[axis]);
         for track in from.min(to)..from.max(to) {
-            let along = a.lerp(b, (track as f32 + 0.5 - a[axis]) / (b[axis] - a[axis]))[1 - axis];
-            // One integer sorts far faster than a pair. A 256th of a pixel is as fine as a device sees.
-            let place = (i64::from(track) << 32) + i64::from((along * 256.0) as i32);
-            crossings.push((place, index as u32, (to - from).signum()));
+            let along = a[1 - axis] + slope * (track as f32 + 0.5 + origin - a[axis]);
+            // One integer sorts far faster than a tuple.
+            let key = i64::from(fine(along)) << 32 | index << 1 | i64::from(to > from);
+            crossings.push((track as usize, key));
         }
     }
-    crossings.sort_unstable_by_key(|crossing| crossing.0);
-    // The loops are closed, so the count is back to zero at the end of each track.
-    let (mut count, mut highest) = (0, 0);
-    for (_, index, step) in crossings {
-        on_border[index as usize] |= count == 0 || count + step == 0;
-        count += step;
-        highest = highest.max(i32::abs(count));
+    // Sorting by track needs no comparison.
+    let mut ends = vec![0; (last - origin) as usize + 2];
+    crossings.iter().for_each(|&(track, _)| ends[track + 1] += 1);
+    (1..ends.len()).for_each(|track| ends[track] += ends[track - 1]);
+    let mut keys = vec![0; crossings.len()];
+    for (track, key) in crossings {
+        keys[ends[track]] = key;
+        ends[track] += 1;
+    }
+    let (mut start, mut highest) = (0, 0);
+    for end in ends {
+        keys[start..end].sort_unstable();
+        let mut count = 0;
+        for &key in &keys[std::mem::replace(&mut start, end)..end] {
+            let step = 2 * (key & 1) as i32 - 1;
+            on_border[key as u32 as usize >> 1] |= (count == 0) | (count + step == 0);
+            count += step;
+            highest = highest.max(count.abs());
+        }
     }
     highest
-}
-
-/// Fills each loop by cutting off every other corner, again and again. Most triangles are then
-/// tiny, where a fan's would all be long.
-fn fill(rim: &[[u32; 2]]) -> Vec<[u32; 3]> {
-    // For each vertex, the last edge that leaves it; and for each edge, the one before that.
-    let mut leaving = FxHashMap::with_capacity_and_hasher(rim.len(), Default::default());
-    let earlier: Vec<_> = rim
-        .iter()
-        .enumerate()
-        .map(|(index, edge)| leaving.insert(edge[0], Some(index)).flatten())
-        .collect();
-    let mut triangles = Vec::with_capacity(rim.len());
-    for &[mut vertex, _] in rim {
-        let mut corners = Vec::new();
-        while let Some(slot) = leaving.get_mut(&vertex)
-            && let Some(edge) = *slot
-        {
-            corners.push(vertex);
-            (*slot, vertex) = (earlier[edge], rim[edge][1]);
-        }
-        while corners.len() > 2 {
-            let count = corners.len();
-            triangles.extend(
-                (1..count)
-                    .step_by(2)
-                    .map(|i| [corners[i - 1], corners[i], corners[(i + 1) % count]]),
-            );
-            corners = corners.into_iter().step_by(2).collect();
-        }
-    }
-    triangles
 }

@@ -7,12 +7,13 @@ mod fit;
 mod footprint;
 mod framing;
 mod frustum;
+mod veil;
 mod viewpoint;
 
 use std::sync::Arc;
 
 use ash::vk::{self, StencilOp};
-use glam::{DAffine3, DMat4, DVec3, DVec4};
+use glam::{DAffine3, DMat4, DVec3, DVec4, Vec4};
 
 pub use bits::Bits;
 pub use draws::Opacity;
@@ -28,7 +29,7 @@ use crate::options::Mechanism;
 use crate::plan::{
     Clear, Color, Cull, Depth, DepthMapping, Draws, Lighting, Pass, Role, Stencil, Transform,
 };
-use crate::scene::{Instance, Scene};
+use crate::scene::{Body, Instance, Scene};
 
 /// What all the views of a frame share.
 pub struct Stage<'a> {
@@ -44,6 +45,11 @@ pub struct Stage<'a> {
 impl Stage<'_> {
     pub fn uses(&self, mechanism: Mechanism) -> bool {
         !self.without.contains(&mechanism)
+    }
+
+    /// Whoever switches a mechanism off wants to see the textbook's passes fail, and no short cut.
+    pub fn is_studied(&self) -> bool {
+        self.without.iter().any(|&it| it != Mechanism::Culling)
     }
 
     /// The scene's lights, or else the camera's.
@@ -98,6 +104,7 @@ pub struct View<'a> {
     /// The start of its passes' names.
     path: String,
     lighting: Arc<Lighting>,
+    veil: Vec4,
 }
 
 impl<'a> View<'a> {
@@ -113,7 +120,17 @@ impl<'a> View<'a> {
             guard: Stencil::OFF,
             path: String::new(),
             lighting: stage.lighting(&eye_from_world),
+            veil: Vec4::ZERO,
         }
+    }
+
+    /// The plane and the reflectance of a body, if this view sees a reflection in it.
+    pub fn mirror(&self, body: &Body) -> Option<(Plane, f32)> {
+        let (reflectance, plane) = (body.object.mirror?, body.plane?);
+        let scene = self.stage.scene;
+        let composed = body.is_surface() && scene.passes.is_empty();
+        (composed && self.level < scene.mirror_bounces && self.faces(&plane))
+            .then_some((plane, reflectance))
     }
 
     /// The view in a mirror, one stencil level deeper.
@@ -216,9 +233,15 @@ impl<'a> View<'a> {
 
     /// The pixels of the image that these instances may cover.
     pub fn rect(&self, instances: &[&Instance]) -> Rect {
-        let pixel_from_world = self.pixel_from_world();
+        self.rect_by(&self.pixel_from_world(), instances)
+    }
+
+    /// The same under another projection.
+    pub fn rect_by(&self, pixel_from_world: &DMat4, instances: &[&Instance]) -> Rect {
         let rect = |it: &&Instance| {
-            project(it.mesh.bounds(), &(pixel_from_world * DMat4::from(it.world_from_mesh))).0
+            let pixel_from_mesh = pixel_from_world * DMat4::from(it.world_from_mesh);
+            let boxes = it.mesh.boxes(instances.len() == 1).iter();
+            boxes.map(|bounds| project(bounds, &pixel_from_mesh).0).collect::<Rect>()
         };
         instances.iter().map(rect).collect::<Rect>().intersection(self.stage.viewpoint.size.rect())
     }
@@ -268,6 +291,7 @@ impl Pass {
             stencil: view.guard,
             stencil_back: None,
             color: Color::OWN,
+            veil: view.veil,
             tally: None,
             draws,
         }

@@ -105,7 +105,8 @@ fn operate(op: StencilOp, stored: u8, reference: u8) -> u8 {
 
 fn paint(pass: &Pass, own: Vec4, stored: &mut [u8; 4]) {
     let source = if let Paint::Flat(color) = pass.color.paint { color } else { own };
-    let (rgb, alpha) = (source.truncate(), source.w * pass.color.opacity);
+    let rgb = pass.veil.truncate() + (1.0 - pass.veil.w) * source.truncate();
+    let alpha = source.w * pass.color.opacity;
     let below = decode(*stored).truncate();
     let result = encode(match pass.color.blend {
         None => rgb,

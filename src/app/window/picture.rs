@@ -11,7 +11,8 @@ use crate::gpu::InFlight;
 use crate::gpu::window::Screen;
 use crate::inspect::{Event, Show, Shown};
 use crate::plan::Plan;
-use crate::{Adapter, Camera, Frame, Mechanism, Options, Outputs, Renderer, Scene, tuning};
+use crate::renderer::Destination;
+use crate::{Adapter, Camera, Frame, Options, Outputs, Renderer, Scene};
 
 /// With the scene and the camera, all that decides the picture.
 #[derive(Clone, PartialEq)]
@@ -121,12 +122,9 @@ impl Picture {
                 self.note_finished(started);
             }
             None => {
-                let (gpu, mut light) = (&mut self.renderer.gpu, plan.clone());
-                if !settings.options.without.contains(&Mechanism::Culling) {
-                    tuning::lighten(&mut light, gpu)?;
-                }
-                let in_flight = gpu.submit(light, false)?;
-                screen.show_target(gpu)?;
+                let in_flight =
+                    self.renderer.submit(plan.clone(), &settings.options, Destination::Window)?;
+                screen.show_target(&self.renderer.gpu)?;
                 // Only now, so that the host planned this frame while the device drew the last.
                 self.finish()?;
                 self.in_flight = Some((in_flight, started));
