@@ -8,12 +8,13 @@ use std::{env, fs};
 
 /// Each shader, with the macros that choose its variants. Bit n of a variant's index defines macro n.
 /// A macro is for what a specialization constant cannot remove: a varying, an output, a type or a capability.
-const SHADERS: [(&str, &[&str]); 6] = [
+const SHADERS: [(&str, &[&str]); 7] = [
     ("surface.vert", &["CLIPPED", "POINTS", "FRONT", "BACK", "DETAILS"]),
     (
         "surface.frag",
         &["NO_COLOR", "MULTISAMPLED", "WRITES_DEPTH", "PEEL", "FRONT", "BACK", "DETAILS"],
     ),
+    ("farthest.comp", &[]),
     ("backdrop.vert", &[]),
     ("backdrop.frag", &[]),
     ("ribbon.vert", &["MULTISAMPLED", "SHORT"]),
@@ -73,9 +74,10 @@ fn compile<'a>(
         Ok(shaderc::ResolvedInclude { resolved_name: name.to_owned(), content })
     });
     macros.for_each(|name| options.add_macro_definition(name, None));
-    let kind = match file.ends_with(".vert") {
-        true => shaderc::ShaderKind::Vertex,
-        false => shaderc::ShaderKind::Fragment,
+    let kind = match &file[file.len() - 4..] {
+        "vert" => shaderc::ShaderKind::Vertex,
+        "frag" => shaderc::ShaderKind::Fragment,
+        _ => shaderc::ShaderKind::Compute,
     };
     let spirv = compiler.compile_into_spirv(&read(file)?, kind, file, "main", Some(&options))?;
     Ok(spirv.as_binary().to_vec())

@@ -31,7 +31,7 @@ layout(set = 0, binding = 0, std140) uniform PassBlock {
 } pass;
 
 #ifdef RIBBONS
-layout(set = 0, binding = 1, std430) readonly buffer Segments { vec4 segment_ends[]; };
+layout(set = 0, binding = 1, std140) uniform Segments { vec4 segment_ends[1024]; };
 #endif
 
 layout(set = 1, binding = 0) uniform sampler2D base_color;

@@ -11,6 +11,9 @@ layout(location = 0) flat out vec4 start;
 layout(location = 1) flat out vec4 end;
 layout(location = 2) flat out vec4 ready;
 
+// Left to its default, this block declares a cull distance, which puts lavapipe on its slow path.
+out gl_PerVertex { vec4 gl_Position; };
+
 void main() {
     int segment = gl_VertexIndex / 4, corner = gl_VertexIndex % 4;
     vec4 a = segment_ends[2 * segment], b = segment_ends[2 * segment + 1];

@@ -200,15 +200,16 @@ impl Renderer {
 
     /// False if the frame must be drawn again with more layers.
     fn finish(&mut self, in_flight: Vec<InFlight>, frame: &mut Frame) -> Result<bool> {
-        let mut whole = true;
+        // The jobs of a frame peel alike, and the one with the most samples may find the most.
+        let mut most = Layers::default();
         for job in in_flight {
-            let found = self.gpu.finish(job, |readback| {
+            let Layers { peeled, filled } = self.gpu.finish(job, |readback| {
                 frame.fill(readback);
                 Layers::found(readback)
             })?;
-            whole &= self.peeled_all(found)?;
+            most = Layers { peeled: most.peeled.max(peeled), filled: most.filled.max(filled) };
         }
-        Ok(whole)
+        self.peeled_all(most)
     }
 
     /// Peeling is complete once a layer comes up empty. This also improves the next guess.

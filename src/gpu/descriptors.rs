@@ -13,26 +13,30 @@ pub const TEXTURE_SET: u32 = 1;
 pub const SNAPSHOT_SET: u32 = 2;
 
 /// The pass block and the ribbons' segments. Dynamic offsets move both through one buffer.
-const FRAME_BINDINGS: [DescriptorType; 2] =
-    [DescriptorType::UNIFORM_BUFFER_DYNAMIC, DescriptorType::STORAGE_BUFFER_DYNAMIC];
+const FRAME_BINDINGS: [DescriptorType; 2] = [DescriptorType::UNIFORM_BUFFER_DYNAMIC; 2];
 const IMAGE_BINDINGS: [DescriptorType; 1] = [DescriptorType::COMBINED_IMAGE_SAMPLER];
+const STORAGE_BINDINGS: [DescriptorType; 1] = [DescriptorType::STORAGE_BUFFER];
 
-/// Every pipeline has the same layout, so a set stays bound when the pipeline changes.
+/// Every graphics pipeline has the same layout, so a set stays bound when the pipeline changes.
 pub struct Layouts {
     pub pipeline: Owned<vk::PipelineLayout>,
     frame: Owned<vk::DescriptorSetLayout>,
-    image: Owned<vk::DescriptorSetLayout>,
+    pub image: Owned<vk::DescriptorSetLayout>,
+    pub storage: Owned<vk::DescriptorSetLayout>,
 }
 
 /// A set in a pool of its own, so that dropping it frees it.
 pub struct DescriptorSet {
     pub raw: vk::DescriptorSet,
+    types: &'static [DescriptorType],
     pool: Owned<vk::DescriptorPool>,
 }
 
 impl Layouts {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
-        let stages = vk::ShaderStageFlags::VERTEX | vk::ShaderStageFlags::FRAGMENT;
+        let stages = vk::ShaderStageFlags::VERTEX
+            | vk::ShaderStageFlags::FRAGMENT
+            | vk::ShaderStageFlags::COMPUTE;
         let set_layout = |name, types: &[DescriptorType]| {
             let binding = |(&kind, index)| {
                 vk::DescriptorSetLayoutBinding::default()
@@ -53,11 +57,15 @@ impl Layouts {
         // SAFETY: the set layouts are alive.
         let pipeline = device
             .own("pipeline layout", unsafe { device.raw.create_pipeline_layout(&info, None) })?;
-        Ok(Self { pipeline, frame, image })
+        Ok(Self { pipeline, frame, image, storage: set_layout("storage set", &STORAGE_BINDINGS)? })
     }
 
     pub fn frame_set(&self, name: &str) -> Result<DescriptorSet> {
         DescriptorSet::new(name, &self.frame, &FRAME_BINDINGS)
+    }
+
+    pub fn storage_set(&self, name: &str) -> Result<DescriptorSet> {
+        DescriptorSet::new(name, &self.storage, &STORAGE_BINDINGS)
     }
 
     pub fn image_set(
@@ -83,7 +91,7 @@ impl DescriptorSet {
     fn new(
         name: &str,
         layout: &Owned<vk::DescriptorSetLayout>,
-        types: &[DescriptorType],
+        types: &'static [DescriptorType],
     ) -> Result<Self> {
         let (device, layouts) = (&layout.device, [**layout]);
         let sizes: Vec<_> =
@@ -95,23 +103,22 @@ impl DescriptorSet {
             let info = vk::DescriptorSetAllocateInfo::default()
                 .descriptor_pool(*pool)
                 .set_layouts(&layouts);
-            Ok(Self { raw: device.raw.allocate_descriptor_sets(&info)?[0], pool })
+            Ok(Self { raw: device.raw.allocate_descriptor_sets(&info)?[0], types, pool })
         }
     }
 
-    /// Points a frame set at a buffer, with the range that each binding sees. The set must be idle.
-    pub fn point_at(&mut self, buffer: &Buffer, ranges: [usize; 2]) {
-        let infos = ranges.map(|range| {
-            [vk::DescriptorBufferInfo { buffer: *buffer.raw, offset: 0, range: range as u64 }]
-        });
-        let writes = [0, 1].map(|index| {
-            vk::WriteDescriptorSet::default()
+    /// Points it at a buffer, with the range that each binding sees. The set must be idle.
+    pub fn point_at(&mut self, buffer: &Buffer, ranges: &[usize]) {
+        for ((binding, &kind), &range) in (0..).zip(self.types).zip(ranges) {
+            let info =
+                [vk::DescriptorBufferInfo { buffer: *buffer.raw, offset: 0, range: range as u64 }];
+            let write = vk::WriteDescriptorSet::default()
                 .dst_set(self.raw)
-                .dst_binding(index as u32)
-                .descriptor_type(FRAME_BINDINGS[index])
-                .buffer_info(&infos[index])
-        });
-        // SAFETY: this frame's fence has signalled, so nothing reads the set.
-        unsafe { self.pool.device.raw.update_descriptor_sets(&writes, &[]) };
+                .dst_binding(binding)
+                .descriptor_type(kind)
+                .buffer_info(&info);
+            // SAFETY: the fence of the set's last use has signalled, so nothing reads it.
+            unsafe { self.pool.device.raw.update_descriptor_sets(&[write], &[]) };
+        }
     }
 }

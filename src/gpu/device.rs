@@ -119,6 +119,15 @@ impl Device {
         result
     }
 
+    /// Whether shaders can read an image of this format.
+    pub fn can_sample(&self, format: vk::Format) -> bool {
+        // SAFETY: the adapter belongs to this instance.
+        let support = unsafe {
+            self.instance.raw.get_physical_device_format_properties(self.adapter.raw, format)
+        };
+        support.optimal_tiling_features.contains(vk::FormatFeatureFlags::SAMPLED_IMAGE)
+    }
+
     /// Ownership cannot see the GPU, so whoever frees what it may be using calls this first.
     pub fn wait_idle(&self) {
         // SAFETY: no other thread is submitting. If the device is lost, it is idle too.

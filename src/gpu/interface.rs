@@ -76,7 +76,9 @@ impl PassBlock {
             opacity: pass.color.opacity,
             pixel_size: pass.transform.pixel_size,
             ribbon_width: ribbons.map_or(0.0, |ribbons| ribbons.width),
-            ribbon_left: ribbons.map_or(0.0, |it| if it.one_sided { 0.5 } else { it.width / 2.0 }),
+            ribbon_left: ribbons.map_or(0.0, |it| {
+                if it.one_sided { it.width.min(2.0) / 2.0 } else { it.width / 2.0 }
+            }),
             unused: [0.0; 3],
             ribbon_dash: ribbons.map_or(0.0, |ribbons| ribbons.dash),
             ribbon_setback: ribbons.and_then(|ribbons| ribbons.setback).unwrap_or(0.0),

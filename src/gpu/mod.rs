@@ -20,6 +20,7 @@ mod pipeline_key;
 mod readback;
 mod record;
 mod render_pass;
+mod samples;
 mod slot;
 mod stream;
 mod support;
@@ -39,7 +40,8 @@ pub(crate) use host::one_thread_for_each_lavapipe;
 pub use instance::Validation;
 pub use readback::{Pixel, Readback};
 
-use crate::plan::{DepthFormat, Plan};
+use crate::geometry::Rect;
+use crate::plan::{DepthFormat, Plan, Tally};
 use commands::Commands;
 use device::Device;
 use instance::Instance;
@@ -48,6 +50,7 @@ use pipeline::Pipelines;
 use readback::Layout;
 use record::Recorder;
 use render_pass::Formats;
+use samples::SampleReader;
 use slot::Slot;
 use stream::Stream;
 use target::Target;
@@ -88,6 +91,9 @@ impl DeviceOptions {
 pub struct Gpu {
     idle: Vec<Slot>,
     uploads: Commands,
+    sample_reader: Option<SampleReader>,
+    /// What the earlier parts of an unfinished frame have counted.
+    tallies: Vec<(Tally, u64)>,
     /// The most recently used comes last.
     targets: Vec<Target>,
     meshes: Meshes,
@@ -100,6 +106,7 @@ pub struct Gpu {
 pub struct InFlight {
     slot: Slot,
     layout: Layout,
+    earlier_tallies: Vec<(Tally, u64)>,
     /// It keeps its meshes and textures from being freed.
     pub plan: Plan,
 }
@@ -125,6 +132,8 @@ impl Gpu {
         Ok(Self {
             idle: Vec::new(),
             uploads: Commands::new(&device, "upload commands")?,
+            sample_reader: None,
+            tallies: Vec::new(),
             targets: Vec::new(),
             meshes: Meshes::default(),
             textures: Textures::new(),
@@ -183,7 +192,9 @@ impl Gpu {
         recorder.record(&mut copier)?;
         copier.finish(plan.read_area);
         slot.commands.submit(Default::default())?;
-        Ok(InFlight { slot, layout, plan })
+        let mut earlier_tallies = std::mem::take(&mut self.tallies);
+        earlier_tallies.retain(|_| plan.resume);
+        Ok(InFlight { slot, layout, earlier_tallies, plan })
     }
 
     /// Waits for a plan, hands its results to `read`, and frees its slot for another.
@@ -192,7 +203,12 @@ impl Gpu {
         mut in_flight: InFlight,
         read: impl FnOnce(&Readback) -> T,
     ) -> Result<T> {
-        let result = read(&in_flight.slot.finish(&in_flight.plan, in_flight.layout)?);
+        let readback =
+            in_flight.slot.finish(&in_flight.plan, in_flight.layout, &in_flight.earlier_tallies)?;
+        if in_flight.plan.unfinished {
+            self.tallies = readback.tallies().collect();
+        }
+        let result = read(&readback);
         self.idle.push(in_flight.slot);
         Ok(result)
     }
@@ -201,6 +217,20 @@ impl Gpu {
     pub fn run<T>(&mut self, plan: Plan, read: impl FnOnce(&Readback) -> T) -> Result<T> {
         let in_flight = self.submit(plan, true)?;
         self.finish(in_flight, read)
+    }
+
+    /// The farthest depth in each pixel of `area`, as the last plan saved it in the latest snapshot.
+    pub fn farthest_samples(&mut self, area: Rect, reversed: bool) -> Result<&[f32]> {
+        let reader = match &mut self.sample_reader {
+            Some(reader) => reader,
+            none => none.insert(SampleReader::new(&self.device, &self.pipelines.layouts)?),
+        };
+        reader.farthest(self.targets.last().expect("a plan has run"), area, reversed)
+    }
+
+    /// Whether shaders can read depth in this format.
+    pub fn can_sample(&self, format: DepthFormat) -> bool {
+        self.device.can_sample(format.vk())
     }
 
     /// Puts the plan's attachments last in `targets`.

@@ -55,6 +55,8 @@ pub struct Readback<'a> {
     pub plan: &'a Plan,
     pub(super) bytes: &'a [u8],
     pub(super) layout: Layout,
+    /// The tallies of the plans that this one resumed.
+    pub(super) earlier: &'a [(Tally, u64)],
     pub(super) counts: &'a [u64],
 }
 
@@ -93,7 +95,8 @@ impl Readback<'_> {
 
     /// Each tally, in order, with the samples that passed.
     pub fn tallies(&self) -> impl Iterator<Item = (Tally, u64)> {
-        self.plan.passes.iter().filter_map(|pass| pass.tally).zip(self.counts.iter().copied())
+        let own = self.plan.passes.iter().filter_map(|pass| pass.tally);
+        self.earlier.iter().copied().chain(own.zip(self.counts.iter().copied()))
     }
 }
 

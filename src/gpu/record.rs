@@ -288,7 +288,7 @@ impl Recorder<'_> {
         };
         for (number, segments) in ribbons.segments.chunks(SEGMENTS_PER_DRAW).enumerate() {
             self.bind_frame_data(index, start as usize + number * Stream::SEGMENT_RANGE);
-            // SAFETY: see `Recorder`. The storage binding now starts at these segments.
+            // SAFETY: see `Recorder`. The second binding now starts at these segments.
             unsafe { device.cmd_draw_indexed(commands, 6 * segments.len() as u32, 1, 0, 0, 0) };
             self.pacer.inspect(|pacer| pacer.after_draw(commands, 2 * segments.len()));
         }
@@ -300,7 +300,8 @@ impl Recorder<'_> {
         draw: Option<&MeshDraw>,
         render_pass: vk::RenderPass,
     ) -> Result<()> {
-        let key = PipelineKey::new(self.plan, pass, draw, self.encoded);
+        let key =
+            PipelineKey::new(&self.commands.device().adapter, self.plan, pass, draw, self.encoded);
         if self.bound.replace(key) != Some(key) {
             let pipeline = self.pipelines.get(&key, &pass.name, render_pass)?;
             // SAFETY: see `Recorder`. The pipeline was made for a compatible render pass.

@@ -14,7 +14,7 @@ use super::memory::Buffer;
 use super::pacing::Pacer;
 use super::readback::{Layout, Readback};
 use super::stream::Stream;
-use crate::plan::Plan;
+use crate::plan::{Plan, Tally};
 
 pub struct Slot {
     /// First, so that dropping a slot waits for the device before anything else is freed.
@@ -58,7 +58,7 @@ impl Slot {
             self.readback = readback_buffer(device, layout.size)?;
         }
         stream.write(&mut self.stream);
-        self.frame_set.point_at(&self.stream, [size_of::<PassBlock>(), Stream::SEGMENT_RANGE]);
+        self.frame_set.point_at(&self.stream, &[size_of::<PassBlock>(), Stream::SEGMENT_RANGE]);
 
         self.pacer.iter().for_each(|pacer| pacer.reset(self.commands.raw));
         let tallies = plan.passes.iter().filter(|pass| pass.tally.is_some()).count();
@@ -76,7 +76,12 @@ impl Slot {
     }
 
     /// Waits for the plan that was submitted.
-    pub fn finish<'a>(&'a mut self, plan: &'a Plan, layout: Layout) -> Result<Readback<'a>> {
+    pub fn finish<'a>(
+        &'a mut self,
+        plan: &'a Plan,
+        layout: Layout,
+        earlier: &'a [(Tally, u64)],
+    ) -> Result<Readback<'a>> {
         self.commands.wait()?;
         if !self.counts.is_empty() {
             let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
@@ -90,13 +95,12 @@ impl Slot {
                 )
             }?;
         }
-        Ok(Readback { plan, bytes: self.readback.bytes(), layout, counts: &self.counts })
+        Ok(Readback { plan, bytes: self.readback.bytes(), layout, earlier, counts: &self.counts })
     }
 }
 
 fn stream_buffer(device: &Arc<Device>, size: usize) -> Result<Buffer> {
-    let usage =
-        Usage::UNIFORM_BUFFER | Usage::STORAGE_BUFFER | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER;
+    let usage = Usage::UNIFORM_BUFFER | Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER;
     Buffer::new(device, "frame data", size, usage, MemoryLocation::CpuToGpu)
 }
 

@@ -12,8 +12,9 @@ use crate::plan::{Draws, Elements, Placement, Plan, Segment};
 
 /// No device asks for more alignment of a dynamic offset than this.
 const DYNAMIC_ALIGNMENT: usize = 256;
-/// Ribbons are drawn this many at a time, so that one short list of indices serves them all.
-pub const SEGMENTS_PER_DRAW: usize = 2048;
+/// Ribbons are drawn this many at a time, which fills the least `maxUniformBufferRange`. lavapipe
+/// reads a uniform buffer far faster than a storage buffer.
+pub const SEGMENTS_PER_DRAW: usize = 512;
 /// The two triangles of each of those segments.
 pub static RIBBON_INDICES: LazyLock<Vec<[u16; 6]>> = LazyLock::new(|| {
     (0..SEGMENTS_PER_DRAW as u16)
@@ -31,7 +32,7 @@ pub struct Stream<'a> {
 impl<'a> Stream<'a> {
     /// The offset of a placement that moves nothing, for geometry that is already in eye space.
     pub const IDENTITY: u64 = 0;
-    /// What the storage binding sees at once.
+    /// What the segments' binding sees at once.
     pub const SEGMENT_RANGE: usize = SEGMENTS_PER_DRAW * size_of::<Segment>();
 
     pub fn new(plan: &'a Plan) -> Self {
@@ -67,7 +68,7 @@ impl<'a> Stream<'a> {
         });
     }
 
-    /// The storage binding's range must fit behind the last offset, however little is read there.
+    /// The segments' binding's range must fit behind the last offset, however little is read there.
     pub fn size(&self) -> usize {
         self.end + Self::SEGMENT_RANGE
     }

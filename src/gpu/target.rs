@@ -122,15 +122,8 @@ impl Target {
 
     fn add_snapshot(&mut self, snapshot: Snapshot, layouts: &Layouts) -> Result<()> {
         let (device, format) = (&self.depth.raw.device, self.formats.depth);
-        // SAFETY: the adapter belongs to this instance.
-        let support = unsafe {
-            device
-                .instance
-                .raw
-                .get_physical_device_format_properties(device.adapter.raw, format.vk())
-        };
         ensure!(
-            support.optimal_tiling_features.contains(vk::FormatFeatureFlags::SAMPLED_IMAGE),
+            device.can_sample(format.vk()),
             "lines and translucency read depth in a shader, which {} cannot do in {format}; choose another depth format",
             device.adapter.name
         );

@@ -141,6 +141,11 @@ impl DepthMapping {
         if self.mode == DepthMode::Reversed { 0.0 } else { 1.0 }
     }
 
+    /// The comparison that passes what is strictly nearer.
+    pub fn nearer(&self) -> vk::CompareOp {
+        if self.mode == DepthMode::Reversed { vk::CompareOp::GREATER } else { vk::CompareOp::LESS }
+    }
+
     /// Whether the rasterizer's own depth will not do, so that the fragment shader must write it.
     pub fn needs_shader(&self) -> bool {
         self.bits.is_some() || self.is_w_buffer()

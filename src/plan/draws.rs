@@ -178,7 +178,7 @@ pub struct Ribbons {
     pub id: u32,
     /// Every segment is so short that its middle can stand for it.
     pub short: bool,
-    /// Only the half on the right of each segment is drawn, and half a pixel of the other.
+    /// Only the half on the right of each segment is drawn, and one pixel of the other.
     pub one_sided: bool,
 }
 
@@ -218,7 +218,7 @@ impl Ribbons {
 pub type Segment = [Vec4; 2];
 
 /// A closed surface in eye space.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Volume {
     /// Homogeneous, so that they can lie very far away.
     pub points: Vec<Vec4>,

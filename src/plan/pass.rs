@@ -3,7 +3,7 @@ use std::sync::Arc;
 use ash::vk::{self, CompareOp};
 use glam::{Mat4, Vec3, Vec4};
 
-use super::{Color, Depth, Draws, MeshDraw, Stencil};
+use super::{Bias, Color, Depth, Draws, MeshDraw, Stencil};
 use crate::geometry::Rect;
 
 /// One pipeline state and its draws.
@@ -71,6 +71,11 @@ impl Pass {
     /// Whether it tests, writes or clears stencil.
     pub fn needs_stencil(&self) -> bool {
         self.stencil_enabled() || self.clear.stencil.is_some()
+    }
+
+    /// Whether its fragments have the depth of their surfaces, with no bias or range to move them.
+    pub(crate) fn has_true_depth(&self) -> bool {
+        (self.depth.bias, self.depth.range) == (Bias::NONE, Depth::NEAREST.range)
     }
 
     /// Adds 1 to `bits` for each front face that passes, and takes 1 away for each back face. The

@@ -18,18 +18,21 @@ pub struct Horizon {
 
 struct Level {
     width: usize,
-    /// The least nearness in each cell. Three spare values follow, so that any four can be read.
+    /// The least nearness in each cell.
     cells: Vec<f32>,
 }
 
 impl Horizon {
+    /// What it adds to the end of each level, so that any four cells can be read at once.
+    pub const SPARE: usize = 3;
+
     /// `nearness` holds the pixels of `area`. Nothing that reaches outside it is hidden.
     pub fn new(area: Rect, nearness: Vec<f32>, step: f32) -> Self {
         let mut levels = vec![Level { width: area.size().width as usize, cells: nearness }];
         while levels.len() < LEVELS {
             levels.push(widest(|| reduce(&levels[levels.len() - 1])));
         }
-        levels.iter_mut().for_each(|level| level.cells.extend([0.0; 3]));
+        levels.iter_mut().for_each(|level| level.cells.extend([0.0; Self::SPARE]));
         Self { area, levels, step }
     }
 

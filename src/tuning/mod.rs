@@ -5,11 +5,13 @@
 
 mod coverage;
 mod crop;
+mod glimpse;
 mod horizon;
 pub mod lanes;
 mod occlusion;
 mod pieces;
 mod sieve;
+mod snapshot;
 
 use std::sync::Arc;
 
@@ -18,10 +20,10 @@ use ash::vk;
 use glam::Mat4;
 
 use crate::gpu::Gpu;
-use crate::plan::{DepthFormat, Draws, Elements, Pass, Plan, Volume};
+use crate::plan::{DepthFormat, Draws, Elements, MeshDraw, Pass, Plan, Volume};
 pub use crop::crop;
 use lanes::Cores;
-use pieces::Pieces;
+use pieces::{Piece, Pieces};
 use sieve::Sieve;
 
 /// It may run the start of the plan, and leave in it only the rest. Submit that next.
@@ -43,39 +45,51 @@ pub fn lighten(plan: &mut Plan, gpu: &mut Gpu, cores: Cores) -> Result<()> {
     // `plan` gets the passes back one by one.
     let passes = std::mem::take(&mut plan.passes);
     let whole = plan.clone();
-    for pass in passes {
-        match Pieces::of(&whole, &pass, margin, cores) {
-            Some(pieces) => occlusion::add_visible(plan, &pass, &pieces, gpu)?,
-            None => plan.passes.push(sieved(&whole, pass, margin)),
+    let mut snapshot = snapshot::Known::default();
+    for (index, pass) in passes.iter().enumerate() {
+        snapshot.update(plan, &passes[index..], gpu)?;
+        match Pieces::of(&whole, pass, margin, cores) {
+            Some(pieces) if pass.peel => {
+                let horizon = snapshot.horizon.as_ref().filter(|_| pass.has_true_depth());
+                let shows = |piece: &&Piece| horizon.is_none_or(|it| !it.hides(&piece.reach));
+                let list: Vec<_> = pieces.list.iter().filter(shows).cloned().collect();
+                let draws = pieces.draws(&list, horizon);
+                snapshot.last_layer = snapshot.last_layer.map(|sum| sum + draws.primitives());
+                plan.passes.push(Pass { draws, ..pass.clone() });
+            }
+            Some(pieces) => occlusion::add_visible(plan, pass, &pieces, gpu)?,
+            None => plan
+                .passes
+                .push(Pass { draws: sieved(&whole, pass, margin, &snapshot), ..pass.clone() }),
         }
     }
     Ok(())
 }
 
-/// A pass whose triangles were made or chosen for this frame, less those that cover no sample.
-fn sieved(plan: &Plan, mut pass: Pass, margin: f32) -> Pass {
-    if pass.polygon_mode != vk::PolygonMode::FILL || pass.scissor.is_empty() {
-        return pass;
-    }
-    let mut draws = std::mem::replace(&mut pass.draws, Draws::NONE);
-    match &mut draws {
-        Draws::Meshes(draws) => {
-            for draw in draws {
-                if let (Elements::Chosen(triangles), [place]) =
-                    (&draw.elements, &draw.placements[..])
-                {
-                    let sieve = Sieve::new(plan, &pass, Some(draw), place.matrix(), margin);
-                    let point = |at: u32| draw.mesh.positions[at as usize].extend(1.0);
-                    draw.elements = Elements::Chosen(Arc::new(sieve.scattered(triangles, point)));
-                }
-            }
+/// What was made or chosen for this frame, less what cannot show.
+fn sieved(plan: &Plan, pass: &Pass, margin: f32, snapshot: &snapshot::Known) -> Draws {
+    let chosen = |draw: &MeshDraw| match (&draw.elements, &draw.placements[..]) {
+        (Elements::Chosen(triangles), [place]) => {
+            let sieve = Sieve::new(plan, pass, Some(draw), place.matrix(), margin);
+            let kept =
+                sieve.scattered(triangles, |at| draw.mesh.positions[at as usize].extend(1.0));
+            MeshDraw { elements: Elements::Chosen(Arc::new(kept)), ..draw.clone() }
         }
+        _ => draw.clone(),
+    };
+    match &pass.draws {
+        draws if pass.polygon_mode != vk::PolygonMode::FILL || pass.scissor.is_empty() => {
+            draws.clone()
+        }
+        Draws::Meshes(draws) => Draws::Meshes(draws.iter().map(chosen).collect()),
         Draws::Volume(volume) => {
-            let Volume { points, triangles } = Arc::make_mut(volume);
-            let sieve = Sieve::new(plan, &pass, None, Mat4::IDENTITY, margin);
-            *triangles = sieve.scattered(triangles, |at| points[at as usize]);
+            let sieve = Sieve::new(plan, pass, None, Mat4::IDENTITY, margin);
+            let triangles = sieve.scattered(&volume.triangles, |at| volume.points[at as usize]);
+            Draws::Volume(Arc::new(Volume { triangles, points: volume.points.clone() }))
         }
-        Draws::Backdrop(_) | Draws::Ribbons(_) => {}
+        Draws::Ribbons(all) => {
+            Draws::Ribbons(snapshot.visible(plan, pass, all).unwrap_or_else(|| all.clone()))
+        }
+        Draws::Backdrop(_) => pass.draws.clone(),
     }
-    Pass { draws, ..pass }
 }

@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ash::vk::{self, CompareOp, StencilOp};
+use ash::vk::{self, StencilOp};
 use rayon::prelude::*;
 
 use super::horizon::Horizon;
 use super::lanes::Cores;
 use super::sieve::{Reach, Sieve};
 use crate::geometry::Cluster;
-use crate::plan::{DepthMode, Draws, Elements, MeshDraw, Pass, Plan, Stencil};
+use crate::plan::{Draws, Elements, MeshDraw, Pass, Plan, Stencil};
 
 /// A mesh with fewer triangles stays instanced: a draw of its own would cost more than it saves.
 const WORTH_SIEVING: usize = 2 * Cluster::TRIANGLES;
@@ -42,10 +42,8 @@ pub struct Pieces<'a> {
 
 /// Whether a pass only keeps the nearest surface, so that the order within a mesh does not matter.
 pub fn is_plain_z_buffer(plan: &Plan, pass: &Pass) -> bool {
-    let nearer =
-        if plan.mapping.mode == DepthMode::Reversed { CompareOp::GREATER } else { CompareOp::LESS };
     pass.depth.write
-        && pass.depth.compare_op == nearer
+        && pass.depth.compare_op == plan.mapping.nearer()
         && pass.color.blend.is_none()
         && pass.stencil_back.is_none()
         && only_marks(&pass.stencil)

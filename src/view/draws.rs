@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DMat4, DVec3, DVec4, Vec4};
+use glam::{DMat4, DVec3, DVec4, Vec4, Vec4Swizzles};
 use rustc_hash::FxHashMap;
 
 use super::View;
@@ -205,7 +205,11 @@ impl View<'_> {
             let chosen = edges.list.iter().filter(|edge| wanted(edge, edge.is_silhouette(&facing)));
             self.segments(instance, width, chosen.map(|edge| edge.ends))
         };
-        instances.iter().flat_map(of_instance).collect()
+        let join = |mut all: Vec<_>, more| {
+            all.extend(more);
+            all
+        };
+        instances.iter().map(of_instance).reduce(join).unwrap_or_default()
     }
 
     /// Lines between an instance's vertices, clipped to the view and projected.
@@ -222,16 +226,26 @@ impl View<'_> {
             DVec4::W * self.stage.mapping.far - distance,
         ];
         frustum.0.extend(ends.map(Plane::from_equation));
-        let frustum = frustum.pulled_back(&instance.world_from_mesh);
+        let mut frustum = frustum.pulled_back(&instance.world_from_mesh);
+        frustum.0.retain(|plane| plane.heights(instance.mesh.bounds()).0 < 0.0);
         let pixel_from_mesh = self.pixel_from_world() * DMat4::from(instance.world_from_mesh);
         let project = |point: DVec3| {
             let p = pixel_from_mesh * point.extend(1.0);
-            DVec4::new(p.x / p.w, p.y / p.w, p.z, p.w).as_vec4()
+            let pixel = p.xy() / p.w;
+            Vec4::new(pixel.x as f32, pixel.y as f32, p.z as f32, p.w as f32)
         };
-        (lines.filter_map(|line| frustum.clip(line.map(|end| instance.mesh.point(end)))))
-            .map(|ends| ends.map(project))
+        let mut segments = Vec::with_capacity(lines.size_hint().0);
+        for [from, to] in lines {
+            let Some([a, b]) = frustum.clip([instance.mesh.point(from), instance.mesh.point(to)])
+            else {
+                continue;
+            };
+            let (a, b) = (project(a), project(b));
             // A line that is seen end-on has no direction to be widened across.
-            .filter(|[a, b]| (a.x - b.x).abs() + (a.y - b.y).abs() > 1e-3)
-            .collect()
+            if (a.x - b.x).abs() + (a.y - b.y).abs() > 1e-3 {
+                segments.push([a, b]);
+            }
+        }
+        segments
     }
 }

@@ -33,6 +33,7 @@ impl Frustum {
     }
 
     /// The part of a segment that is inside.
+    #[inline]
     pub fn clip(&self, [mut a, mut b]: [DVec3; 2]) -> Option<[DVec3; 2]> {
         for plane in &self.0 {
             let (from, to) = (plane.height(a), plane.height(b));

@@ -1,17 +1,14 @@
-//! Seeded properties of techniques in combination, and of culling.
+//! Seeded properties of techniques in combination.
 
-use glam::DVec3;
-use serde_json::json;
+use zstencil::Options;
 use zstencil::plan::DepthMode;
-use zstencil::scene::Description;
-use zstencil::{Camera, Frame, Mechanism, Options, Renderer, Scene};
 
 use crate::kit::{
-    self, assert_same_picture, assert_stencil_is_zero, build, describe, draw, judge, label, lit,
+    self, assert_same_picture, assert_stencil_is_zero, build, draw, judge, label, lit,
 };
-use crate::random::{Dice, room};
+use crate::random::room;
+use crate::rays;
 use crate::support::{renderer, small};
-use crate::{models, rays};
 
 #[test]
 fn combined_techniques_match_rays() {
@@ -74,134 +71,5 @@ fn msaa_matches_rays_away_from_edges() {
             (flat && !kit::alike(smooth.color[at], expected[at]))
                 .then(|| format!("{:?}, not {:?}", smooth.color[at], expected[at]))
         });
-    }
-}
-
-fn batch(
-    renderer: &mut Renderer,
-    scene: &Scene,
-    cameras: &[Camera],
-    options: &Options,
-) -> Vec<Frame> {
-    let mut frames = Vec::new();
-    let receive = |index, frame: &mut Frame| {
-        assert_eq!(index, frames.len());
-        frames.push(frame.clone());
-        Ok(())
-    };
-    renderer.render_each(scene, cameras, options, receive).unwrap();
-    assert_eq!(frames.len(), cameras.len());
-    frames
-}
-
-/// Short glides with jumps between them, from outside a scene of this radius and from within it.
-fn tour(dice: &mut Dice, radius: f64) -> Vec<Camera> {
-    let mut cameras = Vec::new();
-    for (reach, height) in [(2.0, None), (0.5, None), (2.0, Some(radius)), (1.0, None), (6.0, None)]
-    {
-        let eye = DVec3::from(dice.triple(-1.0, 1.0)).normalize() * reach * radius;
-        let target = DVec3::from(dice.triple(-0.2, 0.2)) * radius;
-        let glide =
-            |step| Camera { height, ..Camera::looking_at(eye + DVec3::X * radius * step, target) };
-        cameras.extend([0.0, 0.03, 0.06].map(glide));
-    }
-    cameras
-}
-
-#[track_caller]
-fn assert_culling_is_invisible(
-    renderer: &mut Renderer,
-    case: &str,
-    scene: &Description,
-    cameras: &[Camera],
-    options: &Options,
-) {
-    let scene = build(scene);
-    let plain = Options { without: vec![Mechanism::Culling], ..options.clone() };
-    let [culled, whole] =
-        [options, &plain].map(|options| batch(renderer, &scene, cameras, options));
-    assert!(whole.iter().any(|frame| frame.ids.iter().any(|&id| id != 0)));
-    for (index, (culled, whole)) in culled.iter().zip(&whole).enumerate() {
-        let case = format!("{case}, {}, camera {index}", label(options));
-        judge(&case, &whole.color, culled, |at| {
-            let [found, wanted] = [culled, whole].map(|frame| (frame.depth[at], frame.ids[at]));
-            (found != wanted).then(|| format!("{found:?}, not {wanted:?}"))
-        });
-        assert_same_picture(&case, whole, culled);
-    }
-}
-
-#[test]
-fn culling_changes_nothing_among_combined_techniques() {
-    let mut renderer = renderer();
-    for seed in 50..54 {
-        let cameras = tour(&mut Dice::new(seed), 3.0);
-        assert_culling_is_invisible(
-            &mut renderer,
-            &format!("seed {seed}"),
-            &room(seed, true),
-            &cameras,
-            &small(),
-        );
-    }
-}
-
-#[test]
-fn culling_changes_nothing_in_dense_meshes() {
-    let scene = lit(describe(json!({ "light": [{ "direction": [-1, -3, -1] }], "object": [
-        { "model": "dense ring", "scale": 2, "rotation": [30, 0, 10] },
-        { "model": "dense ring", "scale": [-1, 3, 0.7], "position": [0.7, 0.2, 0], "rotation": [80, 0, 0], "outline": {} },
-        { "model": "dense ring", "position": [-1, 0.5, 1], "section": { "point": [-1, 0.5, 1], "normal": [1, 1, 0] } },
-        { "shape": "quad", "scale": 5, "position": [0, -1, 0], "mirror": 0.5, "receives_shadow": 0.5 },
-    ] })));
-    assert!(build(&scene).triangles() > 3 * 20_000);
-    let mut renderer = renderer();
-    let settings = kit::settings(&renderer);
-    for (seed, options) in
-        (0..).zip([small(), Options { msaa: 4, ..small() }, settings[settings.len() - 2].clone()])
-    {
-        assert_culling_is_invisible(
-            &mut renderer,
-            "rings",
-            &scene,
-            &tour(&mut Dice::new(seed), 1.5),
-            &options,
-        );
-    }
-}
-
-#[test]
-fn culling_changes_nothing_where_many_instances_hide_each_other() {
-    let mut renderer = renderer();
-    for (seed, options) in (0..).zip(kit::settings(&renderer).into_iter().take(3)) {
-        let dice = &mut Dice::new(seed);
-        let mut scene = lit(describe(json!({ "ids": "meshes", "object": [
-            {}, {},
-            { "shape": "box", "scale": [14, 9, 0.2], "rotation": [0, 30, 0] },
-            { "shape": "box", "scale": [0.2, 9, 14], "position": [4, 0, 0], "color": "#ff000080" },
-            { "shape": "box", "scale": [14, 0.2, 14], "position": [0, 3, 0], "mask": { "outside": "key" } },
-            { "name": "key", "shape": "box", "scale": 5, "visible": false },
-        ] })));
-        for (object, (model, many)) in
-            scene.objects.iter_mut().zip([("cube soup", 3000), ("tube", 300)])
-        {
-            let place = |_| (dice.triple(0.05, 1.6).into(), dice.triple(-8.0, 8.0).into());
-            object.geometry = Some(models::placed(&models::named(model), (0..many).map(place)));
-        }
-        assert_culling_is_invisible(&mut renderer, "crowd", &scene, &tour(dice, 10.0), &options);
-    }
-}
-
-#[test]
-fn a_frame_of_a_batch_equals_the_same_frame_alone() {
-    let scene = build(&lit(room(3, true)));
-    let cameras = tour(&mut Dice::new(3), 3.0);
-    let frames = batch(&mut renderer(), &scene, &cameras, &small());
-    let mut alone = renderer();
-    for (index, camera) in cameras.iter().enumerate().rev() {
-        assert!(
-            alone.render_from(&scene, camera, &small()).unwrap() == frames[index],
-            "camera {index}"
-        );
     }
 }

@@ -346,3 +346,47 @@ fn a_grid_is_drawn_whole_on_a_floor_and_hidden_by_what_stands_on_it() {
         });
     }
 }
+
+/// A dense mesh is outlined from the loops of its silhouette. Alone, it is drawn last and marks itself;
+/// where anything is translucent, its loops are filled instead.
+#[test]
+fn a_dense_mesh_has_a_whole_ring_with_no_gap_inside_it() {
+    let mut renderer = renderer();
+    for (turn, msaa, translucency) in
+        [(15, 1, false), (50, 4, false), (85, 1, true), (110, 4, true)]
+    {
+        let scene = seen_from(
+            EYE,
+            json!([
+                { "model": "dense ring", "scale": 1.5, "rotation": [turn, 0, 20], "color": "#0000ff",
+                    "outline": { "color": "#ff0000", "width": 3 } },
+                { "shape": "quad", "scale": 0.1, "position": [-1, 0.6, 0], "color": "#ffffff80", "visible": translucency },
+            ]),
+        );
+        let case = format!("turned by {turn}");
+        let frame = draw(&mut renderer, &scene, &Options { msaa, ..small() });
+        if msaa == 1 {
+            assert_ring(&case, &frame, 1, RED, 3.0);
+        }
+        // Only the background has any green.
+        judge(&case, &frame.color, &frame, |at| {
+            let touches = around(frame.size, at, 1.0).any(|near| frame.ids[near] == 1);
+            (touches && frame.color[at][1] > 0).then(|| "a gap between band and object".to_owned())
+        });
+    }
+}
+
+#[test]
+fn a_dense_mesh_has_the_same_ring_in_a_mirror() {
+    let ring = |z: f64| {
+        json!({ "model": "dense ring", "position": [0, 0, 0.6 * z], "rotation": [60.0 * z, 0, 0],
+            "color": "#0000ff", "outline": { "color": "#ff0000", "width": 2 } })
+    };
+    let glass = json!({ "shape": "quad", "scale": 40, "rotation": [90, 0, 0], "mirror": 1 });
+    let mut renderer = renderer();
+    let [twice, once] = [ring(-1.0), glass].map(|second| {
+        draw(&mut renderer, &seen_from([2.5, 0.4, 1.5], json!([ring(1.0), second])), &small())
+    });
+    assert!(count(&twice.ids, 2) > 200);
+    kit::assert_same_picture("ring", &twice, &once);
+}

@@ -13,6 +13,7 @@ mod zbuffer;
 mod agreement;
 mod cameras;
 mod combinations;
+mod culling;
 mod devices;
 mod edges;
 mod inspection;
