@@ -110,6 +110,30 @@ impl Bench {
         })
     }
 
+    /// Like [`Self::frames`], in a process of its own, which adds its time to load and its peak memory.
+    fn alone(
+        &mut self,
+        name: &str,
+        options: &Options,
+        scene: impl FnOnce() -> Result<Scene>,
+    ) -> Result<()> {
+        if self.filter == name {
+            let (start, scene) = (Instant::now(), scene()?);
+            self.renderer.render(&scene, options)?;
+            let first = start.elapsed().as_millis();
+            self.frames(name, options, || Ok(scene))?;
+            let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+            let peak =
+                status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap_or("unknown");
+            println!("    {first} ms to the first frame; peak memory {}", peak.trim());
+        } else if name.contains(&self.filter) {
+            ensure!(
+                Command::new(std::env::current_exe()?).args(["--bench", name]).status()?.success()
+            );
+        }
+        Ok(())
+    }
+
     fn program(&mut self, name: &str, count: usize, folder: &Path, words: &str) -> Result<()> {
         self.time(
             name,
@@ -162,11 +186,20 @@ fn techniques(bench: &mut Bench, plain: &Options) -> Result<()> {
 }
 
 fn scale(bench: &mut Bench, plain: &Options) -> Result<()> {
-    bench.frames("scale: 11M triangles", plain, || scene(&Arc::new(ring(1660).into()), ""))?;
+    let large = Options { size: Size::new(3840, 2160), ..plain.clone() };
+    for (name, side, options) in [
+        ("1.1M triangles", 525, plain),
+        ("11M triangles", 1660, plain),
+        ("4K, 1.1M triangles", 525, &large),
+    ] {
+        bench.alone(&format!("scale: {name}"), options, || {
+            scene(&Arc::new(ring(side).into()), "")
+        })?;
+    }
     for side in [100, 317] {
         let inside =
             || scene(&Arc::new(forest(side)), "[camera]\neye = [0.1, 1, 8]\ntarget = [0, 1, 0]");
-        bench.frames(&format!("scale: {} nodes", side * side), plain, inside)?;
+        bench.alone(&format!("scale: {} nodes", side * side), plain, inside)?;
     }
     for (count, base, height) in
         [(300, "quad", 0.0), (3000, "quad", 0.0), (300, "box", 0.5), (3000, "box", 0.5)]
@@ -179,7 +212,7 @@ fn scale(bench: &mut Bench, plain: &Options) -> Result<()> {
                 "[[object]]\nshape = 'quad'\nscale = 0.03\nposition = [{x}, {height}, {z}]\ndecal.on = 'base'"
             )?;
         }
-        bench.frames(&format!("scale: {count} decals on a {base}"), plain, || {
+        bench.alone(&format!("scale: {count} decals on a {base}"), plain, || {
             Scene::from_toml(&toml)
         })?;
     }
@@ -239,6 +272,9 @@ fn model_files(mesh: &MeshData) -> Result<[(&'static str, Vec<u8>); 4]> {
 fn program(bench: &mut Bench) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let folder = folder.path();
+    if bench.filter.starts_with("scale") {
+        return Ok(());
+    }
     for (size, side) in [("10k", 50), ("1M", 500)] {
         for (format, bytes) in model_files(&ring(side))? {
             std::fs::write(folder.join(format!("{size}.{format}")), bytes)?;
@@ -260,11 +296,12 @@ fn program(bench: &mut Bench) -> Result<()> {
     ] {
         bench.program(
             &format!("batch frame: {outputs}"),
-            60,
+            300,
             folder,
-            &format!("render 10k.glb --msaa 1 --orbit 60 {outputs}"),
+            &format!("render 10k.glb --msaa 1 --orbit 300 {outputs}"),
         )?;
     }
+    bench.program("batch frame: no files", 300, folder, "bench 10k.glb --msaa 1 --orbit 300")?;
     for words in [
         "render showcase -o a.png",
         "explain showcase",
@@ -295,7 +332,9 @@ fn main() -> Result<()> {
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     let (mut bench, plain) =
         (Bench { renderer: Renderer::new()?, filter }, Options { msaa: 1, ..Options::default() });
-    println!("{}", bench.renderer.adapter().name);
+    if !bench.filter.starts_with("scale: ") {
+        println!("{}", bench.renderer.adapter().name);
+    }
     techniques(&mut bench, &plain)?;
     scale(&mut bench, &plain)?;
     program(&mut bench)

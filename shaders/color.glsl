@@ -4,7 +4,7 @@
 // a hundredth of an 8-bit step.
 vec3 to_srgb(vec3 linear) {
     vec3 root = sqrt(linear), fourth_root = sqrt(root);
-    vec3 curve = root * (1.122656 - 0.335473 * fourth_root) + 0.196146 * fourth_root + 0.081319 * linear - 0.064613;
+    vec3 curve = (0.196146 - 0.335473 * root) * fourth_root + (1.122656 * root + (0.081319 * linear - 0.064613));
     return mix(curve, 12.92 * linear, lessThan(linear, vec3(0.0031308)));
 }
 

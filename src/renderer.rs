@@ -161,9 +161,16 @@ impl Renderer {
 
     /// Runs a plan exactly as it is.
     pub fn render_plan(&mut self, plan: &Plan, outputs: Outputs) -> Result<Frame> {
+        let untuned = Options { outputs, without: vec![Mechanism::Culling], ..Options::default() };
+        self.render_tuned(plan, &untuned)
+    }
+
+    /// Gives the options' outputs of a plan, sooner than [`Self::render_plan`] does.
+    pub(crate) fn render_tuned(&mut self, plan: &Plan, options: &Options) -> Result<Frame> {
         let mut frame = Frame::default();
-        for job in jobs(outputs, plan.samples, |_| Ok(plan.clone()))? {
-            self.gpu.run(job, |readback| frame.fill(readback))?;
+        for job in jobs(options.outputs, plan.samples, |_| Ok(plan.clone()))? {
+            let in_flight = self.submit(job, options, Destination::Host)?;
+            self.gpu.finish(in_flight, |readback| frame.fill(readback))?;
         }
         Ok(frame)
     }

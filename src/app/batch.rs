@@ -57,7 +57,7 @@ pub fn render(args: &RenderArgs, device: &DeviceOptions) -> Result<String> {
             .map(|camera| Ok(Viewpoint::new(camera, &scene, args.frame.size)?.to_camera()));
         files::write_all(&[(
             path.clone(),
-            json(&exact.collect::<Result<Vec<_>>>()?)?.into_bytes(),
+            json(&exact.collect::<Result<Vec<_>>>()?)?.into_bytes().into(),
         )])?;
     }
     Ok(notes)

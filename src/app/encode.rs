@@ -5,6 +5,8 @@ use exr::prelude::{Image, SpecificChannels, Vec2, WritableImage};
 use npyz::WriterBuilder;
 use png::{BitDepth, ColorType};
 
+use super::files::Contents;
+use crate::simd::widest;
 use crate::{Frame, Size};
 
 /// One array in one file format.
@@ -22,11 +24,11 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    pub fn encode(self, frame: &Frame) -> Result<Vec<u8>> {
+    pub fn encode(self, frame: &Frame) -> Result<Contents<'_>> {
         let size = frame.size;
-        match self {
+        let bytes = match self {
             Self::ColorPng => picture(size, &frame.color),
-            Self::DepthNpy => npy(size, &frame.depth),
+            Self::DepthNpy => return npy(size, &frame.depth),
             Self::DepthExr => {
                 let depth = SpecificChannels::build()
                     .with_channel("Z")
@@ -41,7 +43,7 @@ impl Encoding {
             Self::DepthPng(scale) => {
                 png16(size, frame.depth.iter().map(|&distance| depth_steps(distance, scale)))
             }
-            Self::IdsNpy => npy(size, &frame.ids),
+            Self::IdsNpy => return npy(size, &frame.ids),
             Self::IdsPng => png16(
                 size,
                 frame.ids.iter().map(|&id| match u16::try_from(id) {
@@ -49,9 +51,10 @@ impl Encoding {
                     Err(_) => bail!("id {id} does not fit a 16-bit PNG; write a .npy"),
                 }),
             ),
-            Self::StencilNpy => npy(size, &frame.stencil),
+            Self::StencilNpy => return npy(size, &frame.stencil),
             Self::StencilPng => png(size, ColorType::Grayscale, BitDepth::Eight, &frame.stencil),
-        }
+        };
+        Ok(bytes?.into())
     }
 }
 
@@ -69,11 +72,17 @@ fn depth_steps(distance: f32, scale: f64) -> Result<u16> {
 
 /// A PNG, with an alpha channel only if some pixel needs it.
 pub fn picture(size: Size, pixels: &[[u8; 4]]) -> Result<Vec<u8>> {
-    if pixels.iter().fold(255, |alpha, pixel| alpha & pixel[3]) != 255 {
-        return png(size, ColorType::Rgba, BitDepth::Eight, pixels.as_flattened());
+    let mut rgb = vec![[0; 3]; pixels.len()];
+    let alpha = widest(|| {
+        rgb.iter_mut().zip(pixels).fold(255, |alpha, (rgb, &[r, g, b, a])| {
+            *rgb = [r, g, b];
+            alpha & a
+        })
+    });
+    match alpha {
+        255 => png(size, ColorType::Rgb, BitDepth::Eight, rgb.as_flattened()),
+        _ => png(size, ColorType::Rgba, BitDepth::Eight, pixels.as_flattened()),
     }
-    let rgb: Vec<_> = pixels.iter().map(|&[r, g, b, _]| [r, g, b]).collect();
-    png(size, ColorType::Rgb, BitDepth::Eight, rgb.as_flattened())
 }
 
 fn png16(size: Size, values: impl Iterator<Item = Result<u16>>) -> Result<Vec<u8>> {
@@ -93,12 +102,10 @@ fn png(size: Size, color: ColorType, depth: BitDepth, data: &[u8]) -> Result<Vec
     Ok(file)
 }
 
-fn npy<T: npyz::AutoSerialize + bytemuck::Pod>(size: Size, values: &[T]) -> Result<Vec<u8>> {
-    let file = Vec::with_capacity(size_of_val(values) + 128);
+fn npy<T: npyz::AutoSerialize + bytemuck::Pod>(size: Size, values: &[T]) -> Result<Contents<'_>> {
     let options = npyz::WriteOptions::new_header_only().dtype(T::default_dtype());
-    let mut file =
-        options.shape(&[size.height.into(), size.width.into()]).writer(file).write_header_only()?;
+    let shape = [size.height.into(), size.width.into()];
+    let header = options.shape(&shape).writer(Vec::new()).write_header_only()?;
     // The default dtype has this machine's byte order.
-    file.extend_from_slice(bytemuck::cast_slice(values));
-    Ok(file)
+    Ok(Contents(header, bytemuck::cast_slice(values)))
 }

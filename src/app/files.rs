@@ -94,13 +94,22 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
     }
 }
 
+/// The bytes of a file: those made for it, then those that are borrowed from an array.
+pub struct Contents<'a>(pub Vec<u8>, pub &'a [u8]);
+
+impl From<Vec<u8>> for Contents<'_> {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self(bytes, &[])
+    }
+}
+
 /// Writes every file beside its place, and only then moves them all in. A full disk or an interrupt
 /// leaves the earlier files as they were.
-pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
+pub fn write_all(files: &[(PathBuf, Contents)]) -> Result<()> {
     ensure!(INTERRUPTS.load(Ordering::Relaxed) == 0, Interrupted);
     let cannot = |path: &Path| format!("{}: cannot be written", path.display());
     let mut staged = Vec::new();
-    for (path, bytes) in files {
+    for (path, Contents(head, rest)) in files {
         let place = resolve(path)?;
         ensure!(
             !place.exists() || place.is_file(),
@@ -112,7 +121,10 @@ pub fn write_all(files: &[(PathBuf, Vec<u8>)]) -> Result<()> {
             .prefix(".zstencil")
             .make_in(place.parent().unwrap_or(&place), create);
         let mut file = file.with_context(|| cannot(path))?;
-        file.as_file_mut().write_all(bytes).with_context(|| cannot(path))?;
+        [head, *rest]
+            .iter()
+            .try_for_each(|bytes| file.as_file_mut().write_all(bytes))
+            .with_context(|| cannot(path))?;
         staged.push((file, place));
     }
     staged.into_iter().try_for_each(|(file, place)| {

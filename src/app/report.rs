@@ -95,7 +95,7 @@ pub fn precision(args: &PrecisionArgs, device: &DeviceOptions) -> Result<String>
     let precision = Renderer::with_device(device)?.precision(args.near, args.far)?;
     if let Some(path) = &args.output {
         let plot = precision.plot()?;
-        files::write_all(&[(path.clone(), encode::picture(plot.size, &plot.color)?)])?;
+        files::write_all(&[(path.clone(), encode::picture(plot.size, &plot.color)?.into())])?;
     }
     if args.json {
         return json(&precision);

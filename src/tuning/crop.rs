@@ -3,17 +3,11 @@
 
 use super::sieve::Sieve;
 use crate::geometry::Rect;
-use crate::plan::{Clear, Draws, MeshDraw, Pass, Placement, Plan, Role, Transfer};
+use crate::plan::{Clear, Draws, MeshDraw, Pass, Placement, Plan, Role, Stencil, Transfer};
 
 /// The host fills in the rest, so this is for plans that are read back and not for a window's.
 pub fn crop(plan: &mut Plan) {
-    // Nobody sees the last technique tidy its stencil up.
-    let only_stencil = |pass: &mut Pass| {
-        let idle = pass.before.is_empty() && pass.tally.is_none() && pass.clear == Clear::default();
-        idle && pass.role == Role::Helper && !pass.depth.write && pass.color.write_mask.is_empty()
-    };
-    while !plan.keep.stencil && plan.passes.pop_if(only_stencil).is_some() {}
-
+    drop_the_unseen(plan);
     let (image, mut area) = (plan.size.rect(), Rect::default());
     for pass in plan.passes.iter().filter(|pass| !pass.scissor.is_empty()) {
         let copies = pass.before.iter().map(|transfer| match *transfer {
@@ -40,6 +34,22 @@ pub fn crop(plan: &mut Plan) {
     let area = if area.is_empty() { Rect::new(0, 0, 1, 1) } else { area.intersection(image) };
     plan.passes.iter_mut().for_each(|pass| pass.scissor = pass.scissor.intersection(area));
     (plan.render_area, plan.read_area) = (area, area);
+}
+
+/// Empties the passes that change nothing which is read: paint with no colour attachment to go to,
+/// and what the last technique does to tidy its stencil up.
+fn drop_the_unseen(plan: &mut Plan) {
+    let mut stencil_is_read = plan.keep.stencil;
+    for pass in plan.passes.iter_mut().rev() {
+        let paints = plan.color.is_some() && !pass.color.write_mask.is_empty();
+        let marks = stencil_is_read && pass.stencil_faces().iter().any(Stencil::has_operations);
+        if paints || marks || pass.depth.write || pass.tally.is_some() {
+            stencil_is_read |= pass.stencil_enabled();
+        } else {
+            pass.draws = Draws::NONE;
+        }
+        stencil_is_read |= pass.before.iter().any(|it| matches!(it, Transfer::ReadPixel(_)));
+    }
 }
 
 fn reach(plan: &Plan, pass: &Pass, draw: &MeshDraw) -> Rect {

@@ -158,7 +158,9 @@ impl Picture {
         settings: &Settings,
         plan: &Plan,
     ) -> Result<Option<Shown>> {
-        let mut read = |outputs| self.renderer.render_plan(plan, outputs);
+        let mut read = |outputs| {
+            self.renderer.render_tuned(plan, &Options { outputs, ..settings.options.clone() })
+        };
         Ok(Some(match settings.show {
             Show::Color => return Ok(None),
             Show::Depth => Shown::depth(&read(Outputs { depth: true, ..Outputs::NONE })?),
@@ -199,7 +201,10 @@ impl Picture {
         let read_buffers = (hovering || clicked.is_some()) && drawn.buffers.is_none();
         if read_buffers {
             let outputs = Outputs { color: false, depth: true, ids: true, stencil };
-            drawn.buffers = Some(self.renderer.render_plan(&drawn.plan, outputs)?);
+            drawn.buffers = Some(
+                self.renderer
+                    .render_tuned(&drawn.plan, &Options { outputs, ..Options::default() })?,
+            );
         }
         let clicked = clicked.filter(|&[x, y]| x < size.width && y < size.height);
         let trace = drawn.traced != clicked || self.history.is_some() != clicked.is_some();

@@ -160,7 +160,7 @@ impl Viewer {
             // Unlike `exists`, this also sees a link that leads nowhere.
             let path = (names.find(|path| path.symlink_metadata().is_err()))
                 .context("every screenshot's name is taken; move some away")?;
-            files::write_all(&[(path.clone(), png)])?;
+            files::write_all(&[(path.clone(), png.into())])?;
             Ok(format!("Saved {}", files::resolve(&path)?.display()))
         };
         self.notice = Some(save());
