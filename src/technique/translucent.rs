@@ -6,7 +6,7 @@
 
 use ash::vk::CompareOp;
 
-use crate::plan::{Blend, Color, Depth, Draws, Pass, Role, Snapshot, Tally, Transfer};
+use crate::plan::{Blend, Clear, Color, Depth, Draws, Pass, Role, Snapshot, Tally, Transfer};
 use crate::view::{View, restyled};
 
 /// Blends `surfaces` in the order they are drawn. That is right if none lies over another.
@@ -30,12 +30,13 @@ pub fn peeled(view: &View, surfaces: &[Pass], layers: u32, tally: bool) -> Vec<P
                 .into_iter()
                 .chain([save(Snapshot::Latest)])
                 .collect(),
-            depth: Depth::OVERWRITE,
+            // A clear ignores the stencil, but what it spoils outside a mirror is restored too.
+            clear: Clear { depth: Some(0.0), ..Clear::default() },
             ..Pass::helper(
                 &name("reset"),
                 "Copies depth aside, and resets it to the near plane.",
                 view,
-                Draws::NEAR,
+                Draws::NONE,
             )
         });
         passes.extend(restyled(surfaces, |surface| Pass {
