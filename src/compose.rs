@@ -1,5 +1,7 @@
 //! The order of the techniques, and the recursion into mirrors.
 
+mod edges;
+
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
@@ -7,13 +9,13 @@ use ash::vk::CompareOp;
 
 use crate::geometry::Rect;
 use crate::options::Mechanism;
-use crate::plan::{Bias, Color, DepthMode, Draws, Paint, Pass, Role, Snapshot, Stencil, Transfer};
-use crate::scene::{Body, Instance, Keyed, Outline};
+use crate::plan::{Bias, Color, DepthMode, Paint, Pass, Role, Stencil};
+use crate::scene::{Body, Instance, Keyed};
 use crate::technique::{
-    cap, decal, lines, mask, mirror, opaque, outline, planar_shadow, shadow_volume, translucent,
-    user,
+    cap, decal, lines, mask, mirror, opaque, planar_shadow, shadow_volume, translucent, user,
 };
-use crate::view::{Footprint, Opacity, Stage, View};
+use crate::view::{Opacity, Stage, View};
+use edges::{drawn_last, edges};
 
 /// The most reflections that one frame may show.
 pub const MAX_VIEWS: usize = 4096;
@@ -297,99 +299,4 @@ fn translucency(view: &View, instances: &[&Instance], layers: u32) -> Vec<Pass> 
         return translucent::unsorted(&surfaces);
     }
     translucent::peeled(&view, &surfaces, layers.min(most), layers < most)
-}
-
-/// The bodies with outlines, from far to near, so that the nearest ring is whole.
-fn outlined<'a>(view: &View, bodies: &[Seen<'a>]) -> Vec<(Seen<'a>, Outline)> {
-    let mut outlined: Vec<_> =
-        bodies.iter().filter_map(|&seen| Some((seen, seen.0.object.outline?))).collect();
-    outlined.sort_by(|(a, _), (b, _)| view.distance(b.1[0]).total_cmp(&view.distance(a.1[0])));
-    outlined
-}
-
-/// The first dense mesh to be outlined can wait to be drawn until then, and so need not be marked
-/// apart. Nothing in between may paint on it or over it.
-fn drawn_last<'a>(view: &View, bodies: &[Seen<'a>]) -> Option<(&'a Instance, Footprint)> {
-    let ((body, &[instance]), outline) = *outlined(view, bodies).first()? else { return None };
-    let plain = (body.object.mirror, body.object.receives_shadow, body.mask) == (None, None, None)
-        && body.decals.is_empty()
-        && body.caps.is_empty()
-        && !body.is_blank();
-    let paints_over = |(body, instances): &Seen| {
-        body.object.lines.is_some()
-            || instances.iter().any(|it| !it.mesh.lines.is_empty() || body.is_translucent(&it.mesh))
-    };
-    let volumes = view.stage.scene.lights.iter().any(|light| light.volume_shadow.is_some());
-    (plain && !volumes && !view.stage.is_studied() && !bodies.iter().any(paints_over))
-        .then(|| Some((instance, view.footprint(instance, 2.0 * outline.width)?)))?
-}
-
-/// Lines, then outlines. `last` has yet to be drawn.
-fn edges(view: &View, bodies: &[Seen], mut last: Option<(&Instance, Footprint)>) -> Vec<Pass> {
-    let around = |(body, instances): Seen, reach: f32, what: &str| {
-        view.within(view.rect(instances).grown(reach as u32 + 1))
-            .named(&format!("{} {what}", body.name))
-    };
-    let mut passes = Vec::new();
-    for &seen @ (body, instances) in bodies {
-        let style = body.object.lines.unwrap_or_default();
-        if instances.iter().any(|instance| !instance.mesh.lines.is_empty()) {
-            passes.extend(masked(&around(seen, style.pixels(), "lines"), body.mask, |view| {
-                loose_lines(view, seen, style.pixels())
-            }));
-        }
-        if body.object.lines.is_some() {
-            let view = around(seen, lines::reach(&style), "lines");
-            passes.extend(masked(&view, body.mask, |view| {
-                lines::edges(view, instances, &style, || {
-                    // Caps are left out, for a section view shows no hidden lines on its cut.
-                    opaque::mark_visible(view, &[shell(view, instances)])
-                })
-            }));
-        }
-    }
-    let drawn = usize::from(last.is_some());
-    for (seen @ (body, instances), band) in outlined(view, bodies) {
-        let view = around(seen, band.width, "outline");
-        passes.extend(match last.take() {
-            Some((instance, footprint)) => {
-                outline::with_surface(&view, instance, &footprint, &band)
-            }
-            None => masked(&view, body.mask, |view| outline::outline(view, instances, &band)),
-        });
-    }
-
-    // Ribbons read the depth around their centre lines, and a shader cannot read its own attachment.
-    let ribbons = passes.iter().filter_map(|pass| match &pass.draws {
-        Draws::Ribbons(ribbons) => Some(pass.scissor.grown(ribbons.width as u32 + 4)),
-        _ => None,
-    });
-    let read = ribbons.collect::<Rect>().intersection(view.stage.viewpoint.size.rect());
-    if read.is_empty() {
-        return Vec::new();
-    }
-    passes[drawn].before.insert(0, Transfer::Save(Snapshot::Latest, read));
-    passes
-}
-
-fn loose_lines(view: &View, (body, instances): Seen, width: f32) -> Vec<Pass> {
-    let primitives = instances
-        .iter()
-        .flat_map(|instance| instance.mesh.primitives.iter().map(move |it| (instance, it)));
-    (primitives.filter(|(_, primitive)| !primitive.lines.is_empty()))
-        .map(|(instance, primitive)| {
-            let segments = view.segments(
-                instance,
-                width,
-                instance.mesh.lines[primitive.lines.clone()].iter().copied(),
-            );
-            lines::loose(
-                view,
-                segments,
-                width,
-                body.surface(&instance.mesh, primitive).color,
-                instance.id,
-            )
-        })
-        .collect()
 }

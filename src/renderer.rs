@@ -33,6 +33,9 @@ pub(crate) struct Shot<'a> {
     pub options: &'a Options,
 }
 
+/// Takes each frame of a batch, with its index.
+pub(crate) type Receive<'a> = dyn FnMut(usize, &mut Frame) -> Result<()> + 'a;
+
 /// Where a frame's picture goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Destination {
@@ -115,7 +118,7 @@ impl Renderer {
         scene: &Scene,
         cameras: &[Camera],
         options: &Options,
-        receive: &mut dyn FnMut(usize, &mut Frame) -> Result<()>,
+        receive: &mut Receive,
     ) -> Result<()> {
         let shot = |camera| Shot { scene, camera, options };
         let (mut frame, mut ahead) = (Frame::default(), None);

@@ -75,7 +75,10 @@ impl Readback<'_> {
     pub fn depth(&self, pixels: Range<usize>, out: &mut Vec<f32>, convert: impl Fn(f32) -> f32) {
         let size = if self.plan.format == DepthFormat::D16 { 2 } else { 4 };
         let bytes = &self.image(1, size)[size * pixels.start..size * pixels.end];
-        widest(|| decode_depth(self.plan.format, bytes, out, convert));
+        widest(
+            #[inline(always)]
+            || decode_depth(self.plan.format, bytes, out, convert),
+        );
     }
 
     pub fn stencil(&self) -> &[u8] {

@@ -232,6 +232,7 @@ fn state(pass: &Pass) -> Map<String, Value> {
         "frontFace": named("FRONT_FACE", pass.front_face),
         "scissor": [scissor.left, scissor.top, scissor.size().width, scissor.size().height],
         "gl_ClipDistance": pass.clip_plane.is_some(),
+        "veil": (pass.veil.w > 0.0).then(|| Rgba::from_linear((pass.veil / pass.veil.w).with_w(pass.veil.w)).to_string()),
     });
     let Value::Object(mut state) = state else { unreachable!("it is written as an object") };
     state.retain(|_, value| !value.is_null());

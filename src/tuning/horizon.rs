@@ -30,7 +30,10 @@ impl Horizon {
     pub fn new(area: Rect, nearness: Vec<f32>, step: f32) -> Self {
         let mut levels = vec![Level { width: area.size().width as usize, cells: nearness }];
         while levels.len() < LEVELS {
-            levels.push(widest(|| reduce(&levels[levels.len() - 1])));
+            levels.push(widest(
+                #[inline(always)]
+                || reduce(&levels[levels.len() - 1]),
+            ));
         }
         levels.iter_mut().for_each(|level| level.cells.extend([0.0; Self::SPARE]));
         Self { area, levels, step }
@@ -48,7 +51,7 @@ impl Horizon {
     }
 
     /// The same, from at most four by four cells, and with no loop to mispredict.
-    #[inline]
+    #[inline(always)]
     pub fn hides_triangle(&self, reach: &Reach) -> bool {
         let Some((Level { width, cells }, [left, top, right, bottom])) = self.cells(reach, 3)
         else {
@@ -65,7 +68,7 @@ impl Horizon {
 
     /// The finest level where the last cell within reach lies at most `span` past the first, or
     /// else the coarsest, and those cells.
-    #[inline]
+    #[inline(always)]
     fn cells(&self, reach: &Reach, span: u32) -> Option<(&Level, [usize; 4])> {
         let ([left, top, right, bottom], area) = (reach.pixels, self.area);
         let inside =

@@ -5,6 +5,7 @@ use std::sync::mpsc;
 
 use anyhow::Result;
 
+use crate::renderer::Receive;
 use crate::{Camera, Frame, Options, Renderer, Scene};
 
 /// A shorter batch does not repay a second renderer, which must compile its own pipelines.
@@ -36,7 +37,7 @@ pub fn render_each(
     scene: &Scene,
     cameras: &[Camera],
     options: &Options,
-    receive: &mut dyn FnMut(usize, &mut Frame) -> Result<()>,
+    receive: &mut Receive,
 ) -> Result<()> {
     let [even, odd]: [Vec<_>; 2] =
         [0, 1].map(|start| cameras.iter().skip(start).step_by(2).copied().collect());
@@ -56,22 +57,21 @@ pub fn render_each(
                 let _ = done.send(Err(error));
             }
         });
-        let receive_odd =
-            |index: usize, receive: &mut dyn FnMut(usize, &mut Frame) -> Result<()>| {
-                let mut frame = ready.recv()??;
-                receive(index, &mut frame)?;
-                // After its last frame, the second lane takes nothing back.
-                let _ = give_back.send(frame);
-                anyhow::Ok(())
-            };
+        let receive_odd = |due: Option<usize>, receive: &mut Receive| {
+            let Some(index) = due.filter(|&index| index < cameras.len()) else { return Ok(()) };
+            let mut frame = ready.recv()??;
+            receive(index, &mut frame)?;
+            // After its last frame, the second lane takes nothing back.
+            let _ = give_back.send(frame);
+            anyhow::Ok(())
+        };
         // Each odd frame is fetched as late as can be, so that neither lane waits for the other.
-        first.render_in_turn(scene, &even, options, &mut |index, frame| {
-            if index > 0 {
-                receive_odd(2 * index - 1, receive)?;
-            }
-            receive(2 * index, frame)
-        })?;
-        if odd.len() == even.len() { receive_odd(cameras.len() - 1, receive) } else { Ok(()) }
+        let mut due = None;
+        let result = first.render_in_turn(scene, &even, options, &mut |index, frame| {
+            receive_odd(due.take(), receive)?;
+            receive(2 * index, frame).inspect(|()| due = Some(2 * index + 1))
+        });
+        receive_odd(due, receive).and(result)
     });
     first.cores = Cores::Spare;
     result

@@ -23,7 +23,7 @@ use crate::gpu::Gpu;
 use crate::plan::{DepthFormat, Draws, Elements, MeshDraw, Pass, Plan, Volume};
 pub use crop::crop;
 use lanes::Cores;
-use pieces::{Piece, Pieces};
+use pieces::Pieces;
 use sieve::Sieve;
 
 /// It may run the start of the plan, and leave in it only the rest. Submit that next.
@@ -48,20 +48,12 @@ pub fn lighten(plan: &mut Plan, gpu: &mut Gpu, cores: Cores) -> Result<()> {
     let mut snapshot = snapshot::Known::default();
     for (index, pass) in passes.iter().enumerate() {
         snapshot.update(plan, &passes[index..], gpu)?;
-        match Pieces::of(&whole, pass, margin, cores) {
-            Some(pieces) if pass.peel => {
-                let horizon = snapshot.horizon.as_ref().filter(|_| pass.has_true_depth());
-                let shows = |piece: &&Piece| horizon.is_none_or(|it| !it.hides(&piece.reach));
-                let list: Vec<_> = pieces.list.iter().filter(shows).cloned().collect();
-                let draws = pieces.draws(&list, horizon);
-                snapshot.last_layer = snapshot.last_layer.map(|sum| sum + draws.primitives());
-                plan.passes.push(Pass { draws, ..pass.clone() });
-            }
-            Some(pieces) => occlusion::add_visible(plan, pass, &pieces, gpu)?,
-            None => plan
-                .passes
-                .push(Pass { draws: sieved(&whole, pass, margin, &snapshot), ..pass.clone() }),
-        }
+        let draws = match Pieces::of(&whole, pass, margin, cores) {
+            Some(pieces) if pass.peel => snapshot.unpeeled(pass, &pieces),
+            Some(pieces) => occlusion::visible(plan, pass, &pieces, gpu)?,
+            None => sieved(&whole, pass, margin, &snapshot),
+        };
+        plan.passes.push(Pass { draws, ..pass.clone() });
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use super::glimpse;
 use super::pieces::{Piece, Pieces, is_plain_z_buffer};
 use crate::geometry::Rect;
 use crate::gpu::Gpu;
-use crate::plan::{Clear, Pass, Plan};
+use crate::plan::{Clear, Draws, Pass, Plan};
 
 /// The most triangles in each round, among many objects: there, the first few hide most of the rest.
 /// A few large meshes go by quarters. A round never takes more than half of what is left.
@@ -15,9 +15,9 @@ const CROWD_ROUNDS: [usize; 3] = [8_000, 12_000, 100_000];
 /// A piece with more pixels to a triangle, such as a floor, is drawn sooner than they are read.
 const MOST_PIXELS_PER_TRIANGLE: usize = 1_000;
 
-/// Adds a pass to `plan`, which holds what has yet to run, less the pieces that are hidden. To find
-/// them it may run the plan so far.
-pub fn add_visible(plan: &mut Plan, pass: &Pass, pieces: &Pieces, gpu: &mut Gpu) -> Result<()> {
+/// The draws of a pass, less the pieces that are hidden. To find those, it may run `plan`, which
+/// holds the passes before, together with the nearest pieces. Then only the rest is left to draw.
+pub fn visible(plan: &mut Plan, pass: &Pass, pieces: &Pieces, gpu: &mut Gpu) -> Result<Draws> {
     let (mut rest, mut horizon) = (pieces.list.clone(), None);
     let instances: usize = pass.draws.meshes().iter().map(|draw| draw.placements.len()).sum();
     let quarter = (triangles(&rest) / 4).max(24_000);
@@ -43,14 +43,12 @@ pub fn add_visible(plan: &mut Plan, pass: &Pass, pieces: &Pieces, gpu: &mut Gpu)
         let horizon = horizon.insert(glimpse::take(plan, pass, area, gpu)?);
         rest.retain(|piece| !horizon.hides(&piece.reach));
     }
-    plan.passes.push(Pass { draws: pieces.draws(&rest, horizon.as_ref()), ..pass.clone() });
-    Ok(())
+    Ok(pieces.draws(&rest, horizon.as_ref()))
 }
 
 fn can_be_split(plan: &Plan, pass: &Pass) -> bool {
     is_plain_z_buffer(plan, pass)
         && pass.has_true_depth()
-        && !pass.peel
         && pass.clear == Clear::default()
         && pass.before.is_empty()
         && pass.tally.is_none()

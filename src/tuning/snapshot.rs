@@ -9,54 +9,61 @@ use glam::{Vec2, Vec4Swizzles};
 
 use super::glimpse;
 use super::horizon::Horizon;
+use super::pieces::{Piece, Pieces};
 use super::sieve::Reach;
+use crate::geometry::Rect;
 use crate::gpu::Gpu;
 use crate::plan::{Draws, Pass, Plan, Ribbons, Segment, Snapshot, Transfer};
+
+/// A peeled triangle or a line costs about as much as this many opaque triangles.
+const WEIGHT: usize = 4;
 
 /// What the host knows of the latest snapshot.
 #[derive(Default)]
 pub struct Known {
     /// Nowhere nearer than the snapshot.
-    pub horizon: Option<Horizon>,
-    /// The triangles of the last layer that were not dropped. The next has no more.
-    pub last_layer: Option<usize>,
+    horizon: Option<Horizon>,
+    /// The triangles that the latest layer has kept so far. The next layer needs no more.
+    kept: Option<usize>,
 }
 
 impl Known {
     /// Follows the copies before the first of the `coming` passes. It may run the plan so far.
     pub fn update(&mut self, plan: &mut Plan, coming: &[Pass], gpu: &mut Gpu) -> Result<()> {
-        let mut saved = None;
-        for transfer in &coming[0].before {
-            match *transfer {
-                Transfer::Save(Snapshot::Latest, area) => saved = Some(area),
-                // Peeling begins and ends with the backup. In between, depth only comes nearer.
-                _ => *self = Self::default(),
-            }
-        }
-        let Some(area) = saved else { return Ok(()) };
-        let saves = |pass: &Pass| {
-            pass.before.iter().any(|it| matches!(it, Transfer::Save(Snapshot::Latest, _)))
+        let Some((first, later)) =
+            coming.split_first().filter(|(first, _)| !first.before.is_empty())
+        else {
+            return Ok(());
         };
-        let readers =
-            &coming[..coming[1..].iter().position(saves).map_or(coming.len(), |at| at + 1)];
-        let peels = readers.iter().any(|pass| pass.peel);
-        if !peels || self.last_layer.is_none() {
+        // From one layer to the next, depth only comes nearer, so what was known still holds. Any
+        // other copy, such as that of the backup, begins something new.
+        let next_layer = self.kept.is_some()
+            && matches!(first.before[..], [Transfer::Save(Snapshot::Latest, _)]);
+        if !next_layer {
             *self = Self::default();
         }
-        let at_stake = self.last_layer.replace(0).unwrap_or_else(|| {
-            let tested = readers.iter().filter(|pass| pass.peel || drops_hidden_lines(plan, pass));
+        let restores = first.before.iter().any(|it| matches!(it, Transfer::Restore(..)));
+        let Some(area) = saved_area(first).filter(|_| !restores) else { return Ok(()) };
+        let at_stake = self.kept.take().unwrap_or_else(|| {
+            let readers =
+                [first].into_iter().chain(later.iter().take_while(|it| saved_area(it).is_none()));
+            let tested = readers.filter(|pass| pass.peel || drops_hidden_lines(plan, pass));
             tested.map(|pass| pass.draws.primitives()).sum()
         });
-        if !peels {
-            self.last_layer = None;
-        }
-        // These triangles cost several times as much as an opaque one.
-        let restores = coming[0].before.iter().any(|it| matches!(it, Transfer::Restore(..)));
-        if 4 * at_stake > glimpse::cost(plan, area) && !restores && glimpse::is_possible(plan, gpu)
-        {
-            self.horizon = Some(glimpse::take(plan, &coming[0], area, gpu)?);
+        if WEIGHT * at_stake > glimpse::cost(plan, area) && glimpse::is_possible(plan, gpu) {
+            self.horizon = Some(glimpse::take(plan, first, area, gpu)?);
         }
         Ok(())
+    }
+
+    /// The triangles of a peeling pass that may lie in this layer or a later one.
+    pub fn unpeeled(&mut self, pass: &Pass, pieces: &Pieces) -> Draws {
+        let horizon = self.horizon.as_ref().filter(|_| pass.has_true_depth());
+        let shows = |piece: &&Piece| horizon.is_none_or(|horizon| !horizon.hides(&piece.reach));
+        let draws =
+            pieces.draws(&Vec::from_iter(pieces.list.iter().filter(shows).cloned()), horizon);
+        *self.kept.get_or_insert(0) += draws.primitives();
+        draws
     }
 
     /// The segments of a pass that may show, if any can be dropped.
@@ -84,6 +91,13 @@ impl Known {
         let segments = Arc::new(ribbons.segments.iter().filter(may_show).copied().collect());
         Some(Ribbons { segments, ..ribbons.clone() })
     }
+}
+
+fn saved_area(pass: &Pass) -> Option<Rect> {
+    pass.before.iter().find_map(|transfer| match *transfer {
+        Transfer::Save(Snapshot::Latest, area) => Some(area),
+        _ => None,
+    })
 }
 
 /// Whether a pass draws lines, and does nothing where they are hidden.
