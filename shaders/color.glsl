@@ -9,7 +9,10 @@ vec3 to_srgb(vec3 linear) {
 }
 
 vec4 finished(vec4 color) {
-    if (VEILED) color.rgb = pass.veil.rgb + (1.0 - pass.veil.a) * min(color.rgb, 1.0);
+    if (VEILED) {
+        // The attachment would have clamped an opaque colour before any tint came over it.
+        color.rgb = pass.veil.rgb + (1.0 - pass.veil.a) * (PREMULTIPLY ? color.rgb : min(color.rgb, 1.0));
+    }
     if (PREMULTIPLY) return vec4(color.rgb, 1.0) * (color.a * pass.opacity);
     return ENCODE ? vec4(to_srgb(color.rgb), color.a) : color;
 }

@@ -31,6 +31,7 @@ layout(set = 0, binding = 0, std140) uniform PassBlock {
 } pass;
 
 #ifdef RIBBONS
+// Two ends for each of the SEGMENTS_PER_DRAW in src/gpu/stream.rs.
 layout(set = 0, binding = 1, std140) uniform Segments { vec4 segment_ends[1024]; };
 #endif
 

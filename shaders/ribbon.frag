@@ -7,7 +7,7 @@
 
 layout(location = 0) flat in vec4 start;
 layout(location = 1) flat in vec4 end;
-layout(location = 2) flat in vec4 ready;
+layout(location = 2) flat in vec4 flat_color;
 #ifndef NO_COLOR
 layout(location = 0) out vec4 result;
 #endif
@@ -33,6 +33,6 @@ void main() {
     gl_FragDepth = ribbon_depth(start, end, t);
 #endif
 #ifndef NO_COLOR
-    result = ready;
+    result = flat_color;
 #endif
 }

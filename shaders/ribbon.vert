@@ -9,7 +9,7 @@
 
 layout(location = 0) flat out vec4 start;
 layout(location = 1) flat out vec4 end;
-layout(location = 2) flat out vec4 ready;
+layout(location = 2) flat out vec4 flat_color;
 
 // Left to its default, this block declares a cull distance, which puts lavapipe on its slow path.
 out gl_PerVertex { vec4 gl_Position; };
@@ -19,7 +19,7 @@ void main() {
     vec4 a = segment_ends[2 * segment], b = segment_ends[2 * segment + 1];
     start = a;
     end = b;
-    ready = finished(pass.paint);
+    flat_color = finished(pass.paint);
 
     vec2 along = normalize(b.xy - a.xy), right = vec2(-along.y, along.x);
     float radius = pass.ribbon_width / 2.0;

@@ -70,6 +70,6 @@ void main() {
 #endif
 
 #ifndef NO_COLOR
-    result = SHADED ? shade(color) : ready;
+    result = SHADED ? shade(color) : flat_color;
 #endif
 }

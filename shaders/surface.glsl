@@ -2,12 +2,13 @@
 //
 // lavapipe sets up every varying that is declared, for every triangle, even if a constant switches
 // its use off. So a variant declares only its own. The rest are plain variables that nothing uses.
+// `shader_code` in src/gpu/pipeline.rs derives these macros from the constants, so the two agree.
 
 #ifdef FRONT
-layout(location = 0) VARYING vec4 front;       // the instance's colour times its light
-vec4 ready;
+layout(location = 0) VARYING vec4 front;  // the instance's colour times its light
+vec4 flat_color;
 #else
-layout(location = 0) flat VARYING vec4 ready;  // the result, if it is the same all over
+layout(location = 0) flat VARYING vec4 flat_color;  // the result, if it is the same all over
 vec4 front;
 #endif
 

@@ -39,7 +39,7 @@ void main() {
     gl_PointSize = 1.0;
 #endif
 
-    if (!SHADED) ready = ID_COLOR ? instance_id : OWN_COLOR ? of_material(instance_color) : finished(pass.paint);
+    if (!SHADED) flat_color = ID_COLOR ? instance_id : OWN_COLOR ? of_material(instance_color) : finished(pass.paint);
     if (SHADED || CUTOUT) {
         if (!SUNLIT) tint = instance_color;
     }

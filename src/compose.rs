@@ -154,7 +154,9 @@ fn by_body<'a>(
 /// A depth-only body shows the background.
 fn own_paint(view: &View, body: &Body) -> Paint {
     if body.object.depth_only {
-        Paint::Flat(view.stage.scene.background.linear())
+        let background = view.stage.scene.background.linear();
+        // A mirror reflects even a transparent background as opaque.
+        Paint::Flat(if view.level > 0 { background.with_w(1.0) } else { background })
     } else {
         Paint::Own
     }
@@ -298,5 +300,5 @@ fn translucency(view: &View, instances: &[&Instance], layers: u32) -> Vec<Pass> 
     if most == 1 || !view.stage.uses(Mechanism::Sorting) || !view.stage.uses(Mechanism::DepthTest) {
         return translucent::unsorted(&surfaces);
     }
-    translucent::peeled(&view, &surfaces, layers.min(most), layers < most)
+    translucent::peeled(&view, &instances, &surfaces, layers.min(most), layers < most)
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use crate::compose::{self, Scope};
-use crate::gpu::{Adapter, DeviceOptions, Gpu, InFlight, Readback};
+use crate::gpu::{Adapter, DeviceOptions, Feature, Gpu, InFlight, Readback};
 use crate::plan::{Aspects, ColorTarget, DepthMapping, Plan, Tally};
 use crate::scene::{Camera, Scene};
 use crate::tuning::lanes::Cores;
@@ -259,6 +259,8 @@ impl Renderer {
             bits: Bits::of(scene),
             without: &options.without,
             slow_triangles: self.adapter().is_cpu(),
+            repeats_depth: self.adapter().is_cpu()
+                && (options.msaa == 1 || self.adapter().has(Feature::SampleRateShading)),
         };
         Ok(Plan {
             size: options.size,

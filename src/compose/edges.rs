@@ -16,7 +16,7 @@ fn outlined<'a>(view: &View, bodies: &[Seen<'a>]) -> Vec<(Seen<'a>, Outline)> {
 }
 
 /// The first dense mesh to be outlined can wait to be drawn until then, and so need not be marked
-/// apart. Nothing in between may paint on it or over it.
+/// apart. Nothing may hide it, and nothing in between may paint on it or over it.
 pub fn drawn_last<'a>(view: &View, bodies: &[Seen<'a>]) -> Option<(&'a Instance, Footprint)> {
     let ((body, &[instance]), outline) = *outlined(view, bodies).first()? else { return None };
     let plain = (body.object.mirror, body.object.receives_shadow, body.mask) == (None, None, None)
@@ -28,8 +28,16 @@ pub fn drawn_last<'a>(view: &View, bodies: &[Seen<'a>]) -> Option<(&'a Instance,
             || instances.iter().any(|it| !it.mesh.lines.is_empty() || body.is_translucent(&it.mesh))
     };
     let volumes = view.stage.scene.lights.iter().any(|light| light.volume_shadow.is_some());
-    (plain && !volumes && !view.stage.is_studied() && !bodies.iter().any(paints_over))
-        .then(|| Some((instance, view.footprint(instance, 2.0 * outline.width)?)))?
+    let (stage, mut others) = (view.stage, bodies.iter().flat_map(|(_, instances)| *instances));
+    let waits = plain
+        && !(volumes || stage.is_studied() || stage.mapping.bits.is_some())
+        && !bodies.iter().any(paints_over)
+        && others.all(|other| other.body == instance.body || view.stays_behind(other, instance));
+    if waits {
+        view.footprint(instance, 2.0 * outline.width).map(|it| (instance, it))
+    } else {
+        None
+    }
 }
 
 /// Lines, then outlines. `last` has yet to be drawn.
@@ -56,7 +64,8 @@ pub fn edges(view: &View, bodies: &[Seen], mut last: Option<(&Instance, Footprin
             }));
         }
     }
-    let drawn = usize::from(last.is_some());
+    // The copy of depth comes first, or else right after the last surface.
+    let first_reader = usize::from(last.is_some());
     for (seen @ (body, instances), band) in outlined(view, bodies) {
         let view = around(seen, band.width, "outline");
         passes.extend(match last.take() {
@@ -76,7 +85,7 @@ pub fn edges(view: &View, bodies: &[Seen], mut last: Option<(&Instance, Footprin
     if read.is_empty() {
         return Vec::new();
     }
-    passes[drawn].before.insert(0, Transfer::Save(Snapshot::Latest, read));
+    passes[first_reader].before.insert(0, Transfer::Save(Snapshot::Latest, read));
     passes
 }
 

@@ -41,6 +41,7 @@ pub struct PassBlock {
     ribbon_left: f32,
     ribbon_dash: f32,
     ribbon_setback: f32,
+    /// Pads the block to a whole row of 16 bytes.
     unused: [f32; 3],
 }
 

@@ -4,7 +4,6 @@ use ash::vk;
 
 use super::interface::Constants;
 use super::render_pass::Formats;
-use super::{Adapter, Feature};
 use crate::plan::{Bias, Blend, Draws, Elements, Look, MeshDraw, Paint, Pass, Plan, Stencil};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,13 +41,7 @@ pub struct PipelineKey {
 }
 
 impl PipelineKey {
-    pub fn new(
-        adapter: &Adapter,
-        plan: &Plan,
-        pass: &Pass,
-        draw: Option<&MeshDraw>,
-        encoded: bool,
-    ) -> Self {
+    pub fn new(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, encoded: bool) -> Self {
         let color_mask =
             if plan.color.is_some() { pass.color.write_mask } else { Default::default() };
         let blend = pass.color.blend.filter(|_| !color_mask.is_empty());
@@ -92,21 +85,14 @@ impl PipelineKey {
         let lines = draw.is_some_and(|draw| matches!(draw.elements, Elements::Lines(_)));
         let fixed = |stencil| Stencil { reference: 0, compare_mask: 0, write_mask: 0, ..stencil };
         let ribbon = matches!(shaders, Shaders::Ribbon { .. });
-        // A fragment that equals the stored depth has been through the peeling test already. Without
-        // that test it gets the early ones, but only a CPU is known to give it the very same depth.
-        let found_already = pass.depth.compare_op == vk::CompareOp::EQUAL
-            && !pass.stencil_faces().iter().any(Stencil::has_operations)
-            && adapter.is_cpu()
-            && (plan.samples == 1 || adapter.has(Feature::SampleRateShading));
-        let peel = pass.peel && !found_already;
         Self {
             formats: Formats::of(plan),
             shaders,
             constants,
             clipped: pass.clip_plane.is_some(),
-            peel,
+            peel: pass.peel,
             // A depth that the shader writes is one for the whole pixel, unless it runs per sample.
-            per_sample: plan.samples > 1 && (peel || (own_depth && !ribbon)),
+            per_sample: plan.samples > 1 && (pass.peel || (own_depth && !ribbon)),
             topology: if lines {
                 vk::PrimitiveTopology::LINE_LIST
             } else {

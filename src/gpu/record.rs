@@ -300,8 +300,7 @@ impl Recorder<'_> {
         draw: Option<&MeshDraw>,
         render_pass: vk::RenderPass,
     ) -> Result<()> {
-        let key =
-            PipelineKey::new(&self.commands.device().adapter, self.plan, pass, draw, self.encoded);
+        let key = PipelineKey::new(self.plan, pass, draw, self.encoded);
         if self.bound.replace(key) != Some(key) {
             let pipeline = self.pipelines.get(&key, &pass.name, render_pass)?;
             // SAFETY: see `Recorder`. The pipeline was made for a compatible render pass.

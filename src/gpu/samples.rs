@@ -22,6 +22,9 @@ use crate::plan::Snapshot;
 /// The pixels of a row that one work group takes, as in `farthest.comp`.
 const GROUP: u32 = 64;
 
+/// The push constants: left, top and width.
+type Area = [u32; 3];
+
 pub struct SampleReader {
     commands: Commands,
     /// By the shader's two specialization constants.
@@ -37,7 +40,7 @@ impl SampleReader {
         let area = [vk::PushConstantRange {
             stage_flags: vk::ShaderStageFlags::COMPUTE,
             offset: 0,
-            size: 12,
+            size: size_of::<Area>() as u32,
         }];
         let info =
             vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&area);
@@ -71,7 +74,8 @@ impl SampleReader {
 
         self.commands.begin()?;
         let (commands, compute) = (self.commands.raw, vk::PipelineBindPoint::COMPUTE);
-        // The shader's reads wait for the copy, by way of the barrier that followed it.
+        // This changes no layout. The barrier after the copy named only the drawing stages, and this one
+        // extends it to the compute shader's reads.
         let (snapshot, read) = (
             target.snapshot(Snapshot::Latest),
             Use { stage: Stage::COMPUTE_SHADER, ..Use::SAMPLE },
@@ -81,7 +85,8 @@ impl SampleReader {
         let written = [vk::MemoryBarrier::default()
             .src_access_mask(Access::SHADER_WRITE)
             .dst_access_mask(Access::HOST_READ)];
-        let (sets, place) = ([self.set.raw, snapshot_set.raw], [area.left, area.top, size.width]);
+        let (sets, place): (_, Area) =
+            ([self.set.raw, snapshot_set.raw], [area.left, area.top, size.width]);
         // SAFETY: the buffer is recording, and all that it names outlives the wait below.
         unsafe {
             device.raw.cmd_bind_pipeline(commands, compute, pipeline);

@@ -196,6 +196,7 @@ impl Plan {
         for pass in &mut self.passes {
             let owns_pixel = matches!(pass.role, Role::Surface | Role::Glass) && pass.depth.write;
             pass.color = if owns_pixel { Color::paint(Paint::Id) } else { Color::OFF };
+            pass.veil = Vec4::ZERO;
             pass.clear.color =
                 pass.clear.depth.filter(|_| pass.role != Role::Helper).map(|_| Vec4::ZERO);
         }

@@ -39,7 +39,10 @@ pub fn mirror(
     };
     // A clear ignores the stencil test, so draw the background at the far plane instead.
     let background = Color::ink(outer.stage.scene.background.linear().with_w(1.0));
-    let purpose = "Resets the glass to the background, to make room for the reflection.";
+    let purpose = match tint {
+        Some(_) => "Resets colour and depth in the glass, to make room for the reflection.",
+        None => "Resets depth in the glass, which already has the colour of an empty reflection.",
+    };
     let empty = Pass {
         role: Role::Glass,
         depth: Depth::OVERWRITE,

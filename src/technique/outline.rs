@@ -38,7 +38,7 @@ pub fn outline(view: &View, instances: &[&Instance], outline: &Outline) -> Vec<P
     ]
 }
 
-/// The outline of a dense mesh that is the last surface to be drawn. It marks itself, for nothing.
+/// The outline of a dense mesh that is the last surface to be drawn. It marks itself at no extra cost.
 pub fn with_surface(
     view: &View,
     instance: &Instance,
@@ -55,7 +55,9 @@ pub fn with_surface(
             draws,
         )
     };
-    let ribbons = along_border(view, instance, footprint.border().0, outline);
+    // Nothing hides the mesh, so the band has no ends, and its inner half would all fall on the mark.
+    let ribbons =
+        Ribbons { one_sided: true, ..along_border(view, instance, footprint.border().0, outline) };
     vec![surface, band(view, ribbons, outline), view.wipe(mark)]
 }
 
@@ -67,7 +69,7 @@ fn along_border(
 ) -> Ribbons {
     let width = 2.0 * outline.width;
     let segments = view.segments(instance, width, border.into_iter());
-    Ribbons { one_sided: true, ..Ribbons::new(segments, width, instance.id) }
+    Ribbons::new(segments, width, instance.id)
 }
 
 fn band(view: &View, ribbons: Ribbons, outline: &Outline) -> Pass {

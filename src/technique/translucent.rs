@@ -7,6 +7,7 @@
 use ash::vk::CompareOp;
 
 use crate::plan::{Blend, Clear, Color, Depth, Draws, Pass, Role, Snapshot, Tally, Transfer};
+use crate::scene::Instance;
 use crate::view::{View, restyled};
 
 /// Blends `surfaces` in the order they are drawn. That is right if none lies over another.
@@ -19,8 +20,17 @@ pub fn unsorted(surfaces: &[Pass]) -> Vec<Pass> {
 }
 
 /// Blends the first `layers` layers of `surfaces`. With `tally`, each reports whether it was empty.
-pub fn peeled(view: &View, surfaces: &[Pass], layers: u32, tally: bool) -> Vec<Pass> {
+pub fn peeled(
+    view: &View,
+    instances: &[&Instance],
+    surfaces: &[Pass],
+    layers: u32,
+    tally: bool,
+) -> Vec<Pass> {
     let save = |snapshot| Transfer::Save(snapshot, view.touched());
+    // What equals the depth that was found has passed the peeling test, unless it equals the reset
+    // depth. Without that test it gets the early ones, and only hatching is then sampled otherwise.
+    let equal_is_enough = view.stage.repeats_depth && view.are_past_near_plane(instances);
     let mut passes = Vec::new();
     for layer in 1..=layers {
         let name = |step| format!("layer {layer} {step}");
@@ -51,7 +61,7 @@ pub fn peeled(view: &View, surfaces: &[Pass], layers: u32, tally: bool) -> Vec<P
             )
         }));
         passes.extend(restyled(surfaces, |surface| Pass {
-            peel: true,
+            peel: !equal_is_enough || surface.draws.meshes().iter().any(|draw| draw.look.hatched),
             depth: Depth::VISIBLE,
             ..blend(surface.retitled(&name("blend"), "Blends the fragment that was found."))
         }));

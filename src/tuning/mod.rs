@@ -49,7 +49,7 @@ pub fn lighten(plan: &mut Plan, gpu: &mut Gpu, cores: Cores) -> Result<()> {
     for (index, pass) in passes.iter().enumerate() {
         snapshot.update(plan, &passes[index..], gpu)?;
         let draws = match Pieces::of(&whole, pass, margin, cores) {
-            Some(pieces) if pass.peel => snapshot.unpeeled(pass, &pieces),
+            Some(pieces) if snapshot.bounds(pass) => snapshot.unpeeled(pass, &pieces),
             Some(pieces) => occlusion::visible(plan, pass, &pieces, gpu)?,
             None => sieved(&whole, pass, margin, &snapshot),
         };

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use ash::vk::StencilOp;
+use ash::vk::{CompareOp, StencilOp};
 use glam::{Vec2, Vec4Swizzles};
 
 use super::glimpse;
@@ -13,7 +13,7 @@ use super::pieces::{Piece, Pieces};
 use super::sieve::Reach;
 use crate::geometry::Rect;
 use crate::gpu::Gpu;
-use crate::plan::{Draws, Pass, Plan, Ribbons, Segment, Snapshot, Transfer};
+use crate::plan::{Draws, Pass, Plan, Ribbons, Segment, Snapshot, Stencil, Transfer};
 
 /// A peeled triangle or a line costs about as much as this many opaque triangles.
 const WEIGHT: usize = 4;
@@ -56,7 +56,14 @@ impl Known {
         Ok(())
     }
 
-    /// The triangles of a peeling pass that may lie in this layer or a later one.
+    /// Whether a pass draws only what is nearer than the snapshot: it peels, or it draws once more
+    /// what peeling has just found.
+    pub fn bounds(&self, pass: &Pass) -> bool {
+        let repeats = self.kept.is_some() && pass.depth.compare_op == CompareOp::EQUAL;
+        pass.peel || (repeats && !pass.stencil_faces().iter().any(Stencil::has_operations))
+    }
+
+    /// The triangles of such a pass that may lie in this layer or a later one.
     pub fn unpeeled(&mut self, pass: &Pass, pieces: &Pieces) -> Draws {
         let horizon = self.horizon.as_ref().filter(|_| pass.has_true_depth());
         let shows = |piece: &&Piece| horizon.is_none_or(|horizon| !horizon.hides(&piece.reach));
@@ -71,7 +78,7 @@ impl Known {
         let horizon = self.horizon.as_ref().filter(|_| drops_hidden_lines(plan, pass))?;
         let (mapping, bias, to_nearness) =
             (plan.mapping, pass.depth.bias, glimpse::to_nearness(plan.mapping));
-        // All that `shaders/sight.glsl` may grant a line, and a little more.
+        // `shaders/sight.glsl` grants a line its bias and up to 3 pixels' worth of slope. The rest is spare.
         let lift = (bias.slope.abs() + 3.5) * pass.transform.pixel_size;
         let rounding = (bias.constant.abs() + 2.0) * (1.0 - 2.0 * mapping.far_depth());
         let (c, step, last) = (

@@ -74,6 +74,22 @@ impl View<'_> {
             && mesh.solids().outward
     }
 
+    /// True only if `other` can neither hide any of an instance nor tie with it: the instance and the
+    /// eye lie outside one side of its box. A solid may rest on that side.
+    pub fn stays_behind(&self, other: &Instance, instance: &Instance) -> bool {
+        let (bounds, mesh_from_world, eye) =
+            (other.mesh.bounds(), other.world_from_mesh.inverse(), self.eye());
+        let sides = DVec3::AXES
+            .into_iter()
+            .flat_map(|axis| [Plane::new(bounds.max, axis), Plane::new(bounds.min, -axis)]);
+        sides.map(|side| side.pulled_back(&mesh_from_world)).filter(|side| self.faces(side)).any(
+            |side| {
+                let lowest = instance.heights(&side).0;
+                lowest > 0.0 || (lowest == 0.0 && self.is_solid_to(instance, eye))
+            },
+        )
+    }
+
     /// From the eye to the instance's middle.
     pub fn distance(&self, instance: &Instance) -> f64 {
         let center = self.eye_from_world.transform_point3(instance.bounds.center());

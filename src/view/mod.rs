@@ -40,6 +40,8 @@ pub struct Stage<'a> {
     pub without: &'a [Mechanism],
     /// The device is a CPU, so it pays to spare it triangles by work on the host.
     pub slow_triangles: bool,
+    /// A shader that writes `gl_FragCoord.z` is known to store the very depth that the rasterizer would.
+    pub repeats_depth: bool,
 }
 
 impl Stage<'_> {
@@ -244,6 +246,18 @@ impl<'a> View<'a> {
             boxes.map(|bounds| project(bounds, &pixel_from_mesh).0).collect::<Rect>()
         };
         instances.iter().map(rect).collect::<Rect>().intersection(self.stage.viewpoint.size.rect())
+    }
+
+    /// Whether no buffer rounds any point of these instances to the near plane's depth.
+    pub fn are_past_near_plane(&self, instances: &[&Instance]) -> bool {
+        let (mapping, pixel_from_world) = (&self.stage.mapping, self.pixel_from_world());
+        let step = 0.5_f64.powi(mapping.bits.unwrap_or(16).min(16) as i32 - 1);
+        instances.iter().all(|it| {
+            let nearest =
+                project(it.mesh.bounds(), &(pixel_from_world * DMat4::from(it.world_from_mesh))).1;
+            nearest > mapping.near
+                && (mapping.depth(nearest) - mapping.depth(mapping.near)).abs() > step
+        })
     }
 
     /// What to copy in order to undo its passes: see [`Pass::strict_scissor`] for the margin.

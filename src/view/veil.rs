@@ -5,8 +5,9 @@
 use glam::Vec4;
 
 use super::View;
+use crate::geometry::Plane;
 use crate::plan::{Blend, Look};
-use crate::scene::{Body, Shape, Surface};
+use crate::scene::{Body, Instance, Shape, Surface};
 
 /// A mirror's own colour and share, multiplied together.
 #[derive(Clone, Copy)]
@@ -34,12 +35,34 @@ impl View<'_> {
             let mut decals = scene.bodies.iter().filter_map(|body| body.object.decal.as_ref());
             decals.any(|decal| decal.blend != Blend::Over)
         };
-        if !even || self.stage.is_studied() || lightmaps() {
+        if !even || self.stage.is_studied() || lightmaps() || self.may_tie(body, &plane) {
             return None;
         }
         let normal = self.eye_from_world.transform_vector3(plane.normal).as_vec3();
         let light = if look.lit { self.lighting.even_brightness(normal)? } else { 1.0 };
         Some(Veil((color * light).with_w(1.0) * (1.0 - reflectance)))
+    }
+
+    /// Whether another surface may have the very depth of the glass, as a wall that it is flush with
+    /// has. Blending gives the glass all those pixels, whichever was drawn first.
+    fn may_tie(&self, glass: &Body, plane: &Plane) -> bool {
+        let (scene, eye) = (self.stage.scene, self.eye());
+        let near = |it: &&Instance| {
+            let apart = (it.bounds.min - glass.bounds.max).max(glass.bounds.min - it.bounds.max);
+            apart.max_element() <= glass.tolerance()
+        };
+        let is_other = |it: &&Instance| {
+            scene[it.body].is_surface() && scene[it.body].instances != glass.instances
+        };
+        let ties = |it: &Instance| match it.heights(plane) {
+            (low, high) if low > 0.0 || high < 0.0 => false,
+            // A flat thing that is tilted meets the plane only in a line.
+            (low, high) if it.mesh.bounds().size().min_element() == 0.0 => low == high,
+            // A solid that stands on the glass hides its own underside.
+            (low, _) => low < 0.0 || !self.is_solid_to(it, eye),
+        };
+        self.stage.mapping.bits.is_some()
+            || scene.instances.iter().filter(near).filter(is_other).any(ties)
     }
 
     /// The same view, seen through one more veil.

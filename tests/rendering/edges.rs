@@ -390,3 +390,17 @@ fn a_dense_mesh_has_the_same_ring_in_a_mirror() {
     assert!(count(&twice.ids, 2) > 200);
     kit::assert_same_picture("ring", &twice, &once);
 }
+
+#[test]
+fn an_outline_does_not_change_which_of_two_coincident_meshes_shows() {
+    let scene = seen_from(
+        EYE,
+        json!([
+            { "model": "dense ring", "color": "#0000ff", "outline": {} },
+            { "model": "dense ring", "color": "#00ff00" },
+        ]),
+    );
+    let frame = draw(&mut renderer(), &scene, &small());
+    assert!(count(&frame.ids, 1) > 200);
+    assert_eq!(count(&frame.color, BLUE), count(&frame.ids, 1));
+}

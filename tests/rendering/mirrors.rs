@@ -159,3 +159,35 @@ fn an_even_mirror_needs_no_blending_and_looks_as_if_it_had() {
         });
     }
 }
+
+#[test]
+fn a_mirror_that_is_flush_with_a_wall_wins_every_pixel() {
+    let wall =
+        json!({ "shape": "quad", "scale": [6, 1, 4], "rotation": [90, 0, 0], "color": "#00ff00" });
+    let scene = describe(json!({ "camera": { "eye": [0, 0, 4], "target": [0, 0, 0] },
+        "object": [wall, glass(0.0, 0.0, 0.8), { "shape": "box", "position": [0.6, 0, 1.5], "scale": 0.3 }] }));
+    assert_eq!(count(&draw(&mut renderer(), &scene, &small()).color, GREEN), 0);
+}
+
+#[test]
+fn a_frame_that_stops_inside_a_reflection_has_only_real_ids() {
+    let scene = describe(json!({ "camera": { "eye": [2, 1, 6], "target": [0, 0, 0] }, "object": [
+        { "name": "glass", "shape": "quad", "scale": 6, "rotation": [90, 0, 0], "mirror": 0.5 },
+        { "shape": "sphere", "position": [0, 0, 1] },
+    ] }));
+    let options = zstencil::Options { until: Some("glass / opaque".into()), ..small() };
+    assert_eq!(draw(&mut renderer(), &scene, &options).ids.iter().max(), Some(&2));
+}
+
+#[test]
+fn a_mirror_is_opaque_even_where_it_reflects_a_transparent_background() {
+    let scene = describe(json!({
+        "background": "#00000000", "camera": { "eye": [2, 2, 4], "target": [0, 0.3, 0] },
+        "object": [{ "shape": "quad", "scale": 4, "mirror": 0.3 },
+            { "shape": "box", "position": [0, 0.7, 0], "depth_only": true,
+                "section": { "point": [0, 0.7, 0], "normal": [0, 0, 1] } }],
+    }));
+    let frame = draw(&mut renderer(), &scene, &small());
+    assert!(count(&frame.ids, 1) > 1000);
+    assert!(frame.ids.iter().zip(&frame.color).all(|(&id, color)| id != 1 || color[3] == 255));
+}

@@ -318,3 +318,17 @@ fn a_material_obeys_its_alpha_mode_and_its_sidedness() {
         }
     }
 }
+
+#[test]
+fn a_translucent_face_in_the_near_plane_is_not_blended_in_every_layer() {
+    let mut renderer = renderer();
+    let [touching, clear] = [2.5, 2.0].map(|near| {
+        let scene =
+            describe(json!({ "camera": { "eye": [0, 0, 3], "target": [0, 0, 0], "near": near },
+            "object": [{ "shape": "box", "color": "#ff000060" }] }));
+        let frame = draw(&mut renderer, &scene, &small());
+        frame.color[frame.index(80, 60)]
+    });
+    // A device may clip the face away, which leaves less red.
+    assert!(touching[0] <= clear[0], "{touching:?}, not {clear:?}");
+}
