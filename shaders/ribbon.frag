@@ -26,7 +26,8 @@ void main() {
     float unclamped = dot(gl_FragCoord.xy - start.xy, along) / dot(along, along);
     float t = clamp(unclamped, 0.0, 1.0);
     vec2 point = start.xy + t * along;
-    if (t != unclamped && distance(point, gl_FragCoord.xy) > pass.ribbon_width / 2.0) discard;
+    vec2 diameter = 2.0 * (gl_FragCoord.xy - point);
+    if (t != unclamped && dot(diameter, diameter) > pass.ribbon_width * pass.ribbon_width) discard;
     if (pass.ribbon_dash > 0.0 && in_gap(point, along)) discard;
 
 #ifndef SHORT

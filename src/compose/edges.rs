@@ -78,6 +78,10 @@ pub fn edges(view: &View, bodies: &[Seen], mut last: Option<(&Instance, Footprin
 
     // Ribbons read the depth around their centre lines, and a shader cannot read its own attachment.
     let ribbons = passes.iter().filter_map(|pass| match &pass.draws {
+        // These read nothing, but their shaders still need an image to be bound.
+        Draws::Ribbons(ribbons) if ribbons.setback.is_some() && !pass.scissor.is_empty() => {
+            Some(Rect::new(pass.scissor.left, pass.scissor.top, 1, 1))
+        }
         Draws::Ribbons(ribbons) => Some(pass.scissor.grown(ribbons.width as u32 + 4)),
         _ => None,
     });

@@ -19,7 +19,8 @@ pub(super) fn prefer_huge_pages(_memory: &[u8]) {
     #[cfg(target_os = "linux")]
     {
         const HUGE: usize = 2 << 20;
-        let (start, end) = (_memory.as_ptr().addr(), _memory.as_ptr_range().end.addr());
+        let (start, end) =
+            (_memory.as_ptr().addr(), _memory.as_ptr_range().end.addr().next_multiple_of(HUGE));
         let first = _memory.as_ptr().with_addr(start / HUGE * HUGE).cast_mut();
         // SAFETY: this is advice, which changes no byte. If the kernel refuses it, nothing is lost.
         unsafe { libc::madvise(first.cast(), end - first.addr(), libc::MADV_HUGEPAGE) };

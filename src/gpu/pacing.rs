@@ -22,7 +22,7 @@ pub struct Pacer {
 
 impl Pacer {
     /// How many triangles go between two flushes.
-    pub const TRIANGLES: usize = 4096;
+    pub const TRIANGLES: usize = 2048;
 
     /// `None` for a GPU.
     pub fn new(device: &Arc<Device>) -> Result<Option<Self>> {

@@ -55,7 +55,10 @@ impl Slot {
             self.stream = stream_buffer(device, (stream.size() + stream.size() / 4).min(1 << 31))?;
         }
         if self.readback.size < layout.size {
-            self.readback = readback_buffer(device, layout.size)?;
+            // The next frame may read a larger area, and fresh memory is slow to touch.
+            let whole =
+                Layout::new(&Plan { read_area: plan.size.rect(), ..plan.clone() }, plan.keep.color);
+            self.readback = readback_buffer(device, whole.size.max(layout.size))?;
         }
         stream.write(&mut self.stream);
         self.frame_set.point_at(&self.stream, &[size_of::<PassBlock>(), Stream::SEGMENT_RANGE]);

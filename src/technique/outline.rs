@@ -48,6 +48,8 @@ pub fn with_surface(
     let (mark, draws) = (view.stage.bits.mark, view.front_to_back(&[instance], Opacity::Opaque));
     let surface = Pass {
         stencil: view.guard.setting(mark),
+        // A mesh that a mirror cuts has no footprint.
+        clip_plane: None,
         ..Pass::new(
             "opaque",
             "Draws the object, and marks the pixels where it is visible.",
@@ -55,10 +57,11 @@ pub fn with_surface(
             draws,
         )
     };
-    // Nothing hides the mesh, so the band has no ends, and its inner half would all fall on the mark.
-    let ribbons =
-        Ribbons { one_sided: true, ..along_border(view, instance, footprint.border().0, outline) };
-    vec![surface, band(view, ribbons, outline), view.wipe(mark)]
+    // Nothing hides the mesh, so all of its border shows and needs no test. The band then has no
+    // ends, and its inner half would all fall on the mark.
+    let whole = along_border(view, instance, footprint.border().0, outline);
+    let ribbons = Ribbons { one_sided: true, setback: Some(0.0), ..whole };
+    vec![surface, Pass { depth: Depth::OFF, ..band(view, ribbons, outline) }, view.wipe(mark)]
 }
 
 fn along_border(

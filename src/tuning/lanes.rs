@@ -48,9 +48,14 @@ pub fn render_each(
         let ((done, ready), (give_back, spare)) = (mpsc::sync_channel(1), mpsc::channel());
         let odd = &odd;
         scope.spawn(move || {
-            let mut send = |_, frame: &mut Frame| {
-                let finished = std::mem::replace(frame, spare.try_recv().unwrap_or_default());
-                done.send(Ok(finished)).map_err(|_| anyhow::anyhow!("the batch has stopped"))
+            let mut send = |index, frame: &mut Frame| {
+                let stopped = || anyhow::anyhow!("the batch has stopped");
+                done.send(Ok(std::mem::take(frame))).map_err(|_| stopped())?;
+                // Two sets of arrays go round. By now the first lane has had the one before.
+                if index > 0 {
+                    *frame = spare.recv().map_err(|_| stopped())?;
+                }
+                Ok(())
             };
             if let Err(error) = second.render_in_turn(scene, odd, options, &mut send) {
                 // If the first lane has stopped already, its error is the one to report.

@@ -9,6 +9,7 @@ mod glimpse;
 mod horizon;
 pub mod lanes;
 mod occlusion;
+mod order;
 mod pieces;
 mod sieve;
 mod snapshot;

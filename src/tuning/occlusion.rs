@@ -10,7 +10,7 @@ use crate::gpu::Gpu;
 use crate::plan::{Clear, Draws, Pass, Plan};
 
 /// The most triangles in each round, among many objects: there, the first few hide most of the rest.
-/// A few large meshes go by quarters. A round never takes more than half of what is left.
+/// A few large meshes go by quarters. A round always takes less than half of what is left.
 const CROWD_ROUNDS: [usize; 3] = [8_000, 12_000, 100_000];
 /// A piece with more pixels to a triangle, such as a floor, is drawn sooner than they are read.
 const MOST_PIXELS_PER_TRIANGLE: usize = 1_000;
@@ -27,7 +27,7 @@ pub fn visible(plan: &mut Plan, pass: &Pass, pieces: &Pieces, gpu: &mut Gpu) -> 
         let (total, mut taken) = (triangles(&rest), 0);
         let fits = |piece: &&Piece| {
             taken += piece.triangles;
-            taken <= most.min(total / 2)
+            taken <= most.min(total * 4 / 9)
         };
         let count = rest.iter().take_while(fits).count();
         let area: Rect = (rest[count..].iter().map(|piece| (piece.reach.rect(), piece.triangles)))

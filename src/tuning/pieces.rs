@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::horizon::Horizon;
 use super::lanes::Cores;
+use super::order::sort_front_first;
 use super::sieve::{Reach, Sieve};
 use crate::geometry::Cluster;
 use crate::plan::{Draws, Elements, MeshDraw, Pass, Plan, Stencil};
@@ -105,7 +106,7 @@ impl<'a> Pieces<'a> {
                     })
                 }));
                 if is_plain_z_buffer(plan, pass) {
-                    list[start..].sort_by(|a, b| b.reach.nearness.total_cmp(&a.reach.nearness));
+                    sort_front_first(&mut list[start..]);
                 }
             }
         }
