@@ -141,6 +141,11 @@ impl DepthMapping {
         if self.mode == DepthMode::Reversed { 0.0 } else { 1.0 }
     }
 
+    /// The sign of a step in depth toward the eye.
+    pub(crate) fn toward_eye(&self) -> f32 {
+        1.0 - 2.0 * self.far_depth()
+    }
+
     /// The comparison that passes what is strictly nearer.
     pub fn nearer(&self) -> vk::CompareOp {
         if self.mode == DepthMode::Reversed { vk::CompareOp::GREATER } else { vk::CompareOp::LESS }

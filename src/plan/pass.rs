@@ -73,6 +73,16 @@ impl Pass {
         self.stencil_enabled() || self.clear.stencil.is_some()
     }
 
+    /// Whether either face has a stencil operation other than `KEEP`.
+    pub(crate) fn has_stencil_operations(&self) -> bool {
+        self.stencil_faces().iter().any(Stencil::has_operations)
+    }
+
+    /// Whether a pixel is read back before it.
+    pub(crate) fn reads_a_pixel(&self) -> bool {
+        self.before.iter().any(|transfer| matches!(transfer, Transfer::ReadPixel(_)))
+    }
+
     /// Whether its fragments have the depth of their surfaces, with no bias or range to move them.
     pub(crate) fn has_true_depth(&self) -> bool {
         (self.depth.bias, self.depth.range) == (Bias::NONE, Depth::NEAREST.range)

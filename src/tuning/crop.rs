@@ -3,7 +3,7 @@
 
 use super::sieve::Sieve;
 use crate::geometry::Rect;
-use crate::plan::{Clear, Draws, MeshDraw, Pass, Placement, Plan, Role, Stencil, Transfer};
+use crate::plan::{Clear, Draws, MeshDraw, Pass, Placement, Plan, Role, Transfer};
 
 /// The host fills in the rest, so this is for plans that are read back and not for a window's.
 pub fn crop(plan: &mut Plan) {
@@ -42,13 +42,13 @@ fn drop_the_unseen(plan: &mut Plan) {
     let mut stencil_is_read = plan.keep.stencil;
     for pass in plan.passes.iter_mut().rev() {
         let paints = plan.color.is_some() && !pass.color.write_mask.is_empty();
-        let marks = stencil_is_read && pass.stencil_faces().iter().any(Stencil::has_operations);
+        let marks = stencil_is_read && pass.has_stencil_operations();
         if paints || marks || pass.depth.write || pass.tally.is_some() {
             stencil_is_read |= pass.stencil_enabled();
         } else {
             pass.draws = Draws::NONE;
         }
-        stencil_is_read |= pass.before.iter().any(|it| matches!(it, Transfer::ReadPixel(_)));
+        stencil_is_read |= pass.reads_a_pixel();
     }
 }
 

@@ -10,9 +10,8 @@ use crate::plan::{Aspects, Clear, DepthMapping, Draws, Pass, Plan, Snapshot, Tra
 
 /// Whether a plan can run in parts, and its depth be compared with the sieve's.
 pub fn is_possible(plan: &Plan, gpu: &Gpu) -> bool {
-    let reads = |pass: &Pass| pass.before.iter().any(|it| matches!(it, Transfer::ReadPixel(_)));
     plan.mapping.bits.is_none()
-        && !plan.passes.iter().any(reads)
+        && !plan.passes.iter().any(Pass::reads_a_pixel)
         && (plan.samples == 1 || gpu.can_sample(plan.format))
 }
 
@@ -55,7 +54,7 @@ pub fn take(plan: &mut Plan, next: &Pass, area: Rect, gpu: &mut Gpu) -> Result<H
 
 /// From a stored depth to the sieve's measure: the projection's depth, signed so that nearer is greater.
 pub fn to_nearness(mapping: DepthMapping) -> impl Fn(f32) -> f32 + Copy {
-    let (sign, distance) = (1.0 - 2.0 * mapping.far_depth(), mapping.to_distance());
+    let (sign, distance) = (mapping.toward_eye(), mapping.to_distance());
     let (w_buffer, c) = (mapping.is_w_buffer(), mapping.of_projection().coefficients().as_vec4());
     move |depth| match w_buffer {
         true if depth < 1.0 => (c.x + c.y / distance(depth)) * (1.0 - 1e-4),

@@ -42,7 +42,7 @@ impl Sieve {
         margin: f32,
     ) -> Self {
         let half = plan.size.extent().as_vec2() / 2.0;
-        let scale = half.extend(1.0 - 2.0 * plan.mapping.of_projection().far_depth());
+        let scale = half.extend(plan.mapping.of_projection().toward_eye());
         let pixel_from_clip =
             Mat4::from_translation((half - 0.5).extend(0.0)) * Mat4::from_scale(scale);
         let clip_from_mesh = pass.transform.clip_from_eye.as_dmat4() * eye_from_mesh.as_dmat4();

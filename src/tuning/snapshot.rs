@@ -13,7 +13,7 @@ use super::pieces::{Piece, Pieces};
 use super::sieve::Reach;
 use crate::geometry::Rect;
 use crate::gpu::Gpu;
-use crate::plan::{Draws, Pass, Plan, Ribbons, Segment, Snapshot, Stencil, Transfer};
+use crate::plan::{Draws, Pass, Plan, Ribbons, Segment, Snapshot, Transfer};
 
 /// A peeled triangle or a line costs about as much as this many opaque triangles.
 const WEIGHT: usize = 4;
@@ -60,7 +60,7 @@ impl Known {
     /// what peeling has just found.
     pub fn bounds(&self, pass: &Pass) -> bool {
         let repeats = self.kept.is_some() && pass.depth.compare_op == CompareOp::EQUAL;
-        pass.peel || (repeats && !pass.stencil_faces().iter().any(Stencil::has_operations))
+        pass.peel || (repeats && !pass.has_stencil_operations())
     }
 
     /// The triangles of such a pass that may lie in this layer or a later one.
@@ -80,7 +80,7 @@ impl Known {
             (plan.mapping, pass.depth.bias, glimpse::to_nearness(plan.mapping));
         // `shaders/sight.glsl` grants a line its bias and up to 3 pixels' worth of slope. The rest is spare.
         let lift = (bias.slope.abs() + 3.5) * pass.transform.pixel_size;
-        let rounding = (bias.constant.abs() + 2.0) * (1.0 - 2.0 * mapping.far_depth());
+        let rounding = (bias.constant.abs() + 2.0) * mapping.toward_eye();
         let (c, step, last) = (
             mapping.coefficients().as_vec4(),
             plan.depth_step(),

@@ -139,10 +139,21 @@ fn a_frame_of_a_batch_equals_the_same_frame_alone() {
     }
 }
 
-/// Each format and mode once, with and without MSAA by turns.
-fn mixed_settings(renderer: &Renderer) -> Vec<Options> {
-    let with_msaa = |(options, msaa)| Options { msaa, ..options };
-    kit::settings(renderer).into_iter().zip([1, 4].into_iter().cycle()).map(with_msaa).collect()
+/// In each format and mode once, with and without MSAA by turns, from a few cameras of a tour.
+#[track_caller]
+fn assert_culling_is_invisible_in_every_mode(case: &str, scene: &Description, radius: f64) {
+    let mut renderer = renderer();
+    let settings = kit::settings(&renderer).into_iter().zip([1, 4].into_iter().cycle());
+    for (seed, (options, msaa)) in (0..).zip(settings) {
+        let cameras: Vec<_> = tour(&mut Dice::new(seed), radius).into_iter().step_by(4).collect();
+        assert_culling_is_invisible(
+            &mut renderer,
+            case,
+            scene,
+            &cameras,
+            &Options { msaa, ..options },
+        );
+    }
 }
 
 #[test]
@@ -152,11 +163,7 @@ fn culling_keeps_every_layer_of_a_dense_translucent_mesh() {
         { "model": "dense ring", "scale": 1.5, "position": [0.4, 0, 0], "color": "#0040ff90" },
         { "shape": "box", "scale": [0.3, 2, 0.3], "position": [-0.3, 0, 0.6] },
     ] })));
-    let mut renderer = renderer();
-    for (seed, options) in (0..).zip(mixed_settings(&renderer)) {
-        let cameras: Vec<_> = tour(&mut Dice::new(seed), 1.0).into_iter().step_by(4).collect();
-        assert_culling_is_invisible(&mut renderer, "glass", &scene, &cameras, &options);
-    }
+    assert_culling_is_invisible_in_every_mode("glass", &scene, 1.0);
 }
 
 #[test]
@@ -166,11 +173,7 @@ fn culling_keeps_every_visible_line_of_a_dense_wireframe() {
         { "shape": "box", "scale": [0.5, 5, 0.5] },
         { "shape": "quad", "scale": 9, "position": [0, -1.6, 0], "mirror": 0.7 },
     ] })));
-    let mut renderer = renderer();
-    for (seed, options) in (0..).zip(mixed_settings(&renderer)) {
-        let cameras: Vec<_> = tour(&mut Dice::new(seed), 3.0).into_iter().step_by(4).collect();
-        assert_culling_is_invisible(&mut renderer, "wires", &scene, &cameras, &options);
-    }
+    assert_culling_is_invisible_in_every_mode("wires", &scene, 3.0);
 }
 
 #[test]
