@@ -6,6 +6,9 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+// Naming the crate links the libraries that Debian's shaderc needs.
+use zstencil_link_glslang as _;
+
 /// Each shader, with the macros that choose its variants. Bit n of a variant's index defines macro n.
 /// A macro is for what a specialization constant cannot remove: a varying, an output, a type or a capability.
 const SHADERS: [(&str, &[&str]); 7] = [
