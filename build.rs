@@ -9,19 +9,29 @@ use std::{env, fs};
 // Naming the crate links the libraries that Debian's shaderc needs.
 use zstencil_link_glslang as _;
 
-/// Each shader, with the macros that choose its variants. Bit n of a variant's index defines macro n.
-/// A macro is for what a specialization constant cannot remove: a varying, an output, a type or a capability.
-const SHADERS: [(&str, &[&str]); 7] = [
-    ("surface.vert", &["CLIPPED", "POINTS", "FRONT", "BACK", "DETAILS"]),
-    (
-        "surface.frag",
-        &["NO_COLOR", "MULTISAMPLED", "WRITES_DEPTH", "PEEL", "FRONT", "BACK", "DETAILS"],
-    ),
-    ("farthest.comp", &[]),
-    ("backdrop.vert", &[]),
-    ("backdrop.frag", &[]),
-    ("ribbon.vert", &["MULTISAMPLED", "SHORT"]),
-    ("ribbon.frag", &["NO_COLOR", "MULTISAMPLED", "SHORT"]),
+/// The variants of every vertex shader for meshes: see `shaders/mesh_vertex.glsl`.
+const MESH_VERTEX: &[&str] = &["", "CLIPPED"];
+/// The variants of every fragment shader for meshes: see `shaders/mesh_fragment.glsl`.
+const MESH_FRAGMENT: &[&str] = &["", "WRITES_DEPTH", "PEEL", "PEEL MULTISAMPLED"];
+
+/// Each shader, and for each of its variants the macros to define. A variant is only for what a
+/// specialization constant cannot change: a built-in output, a capability or the type of a sampler.
+///
+/// `flat.frag` with `PEEL` becomes the static `FLAT_FRAG_PEEL`, which `src/gpu/shaders.rs` chooses by name.
+const SHADERS: [(&str, &[&str]); 13] = [
+    ("flat.vert", MESH_VERTEX),
+    ("flat.frag", MESH_FRAGMENT),
+    ("gouraud.vert", MESH_VERTEX),
+    ("gouraud.frag", MESH_FRAGMENT),
+    ("material.vert", MESH_VERTEX),
+    ("material.frag", MESH_FRAGMENT),
+    ("ribbon.vert", &["", "SHORT", "SHORT MULTISAMPLED"]),
+    ("ribbon.frag", &["", "MULTISAMPLED", "SHORT"]),
+    ("full_screen.vert", &[""]),
+    ("rectangles.vert", &[""]),
+    ("row_distances.frag", &["", "MULTISAMPLED"]),
+    ("dilate.frag", &["", "MULTISAMPLED"]),
+    ("farthest_sample.comp", &[""]),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -46,28 +56,21 @@ fn scenes() -> Result<String, Box<dyn Error>> {
 fn shaders() -> Result<String, Box<dyn Error>> {
     let compiler = shaderc::Compiler::new()?;
     let mut rust = String::new();
-    for (file, macros) in SHADERS {
-        let variants = (0..1 << macros.len())
-            .map(|index| {
-                let defined = macros.iter().enumerate().filter(|(bit, _)| index >> bit & 1 == 1);
-                compile(&compiler, file, defined.map(|(_, name)| *name))
-            })
-            .collect::<Result<Vec<_>, _>>()
-            .unwrap_or_else(|error| panic!("{error}"));
-        let name = file.replace('.', "_").to_uppercase();
-        writeln!(rust, "pub static {name}: [&[u32]; {}] = [", variants.len())?;
-        for words in variants {
-            writeln!(rust, "    &{words:?},")?;
+    for (file, variants) in SHADERS {
+        for macros in variants {
+            // A panic prints the compiler's message as it is, where an error would escape its lines.
+            let words = compile(&compiler, file, macros).unwrap_or_else(|error| panic!("{error}"));
+            let name = format!("{file} {macros}").trim().replace(['.', ' '], "_").to_uppercase();
+            writeln!(rust, "pub static {name}: &[u32] = &{words:?};")?;
         }
-        writeln!(rust, "];")?;
     }
     Ok(rust)
 }
 
-fn compile<'a>(
+fn compile(
     compiler: &shaderc::Compiler,
     file: &str,
-    macros: impl Iterator<Item = &'a str>,
+    macros: &str,
 ) -> Result<Vec<u32>, Box<dyn Error>> {
     let read = |name: &str| fs::read_to_string(Path::new("shaders").join(name));
     let mut options = shaderc::CompileOptions::new()?;
@@ -76,7 +79,7 @@ fn compile<'a>(
         let content = read(name).map_err(|error| error.to_string())?;
         Ok(shaderc::ResolvedInclude { resolved_name: name.to_owned(), content })
     });
-    macros.for_each(|name| options.add_macro_definition(name, None));
+    macros.split_whitespace().for_each(|name| options.add_macro_definition(name, None));
     let kind = match &file[file.len() - 4..] {
         "vert" => shaderc::ShaderKind::Vertex,
         "frag" => shaderc::ShaderKind::Fragment,

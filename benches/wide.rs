@@ -63,7 +63,7 @@ fn forest(side: usize) -> Model {
 fn scene(model: &Arc<Model>, toml: &str) -> Result<Scene> {
     let mut description: Description = toml::from_str(&format!("[[object]]\n{toml}"))?;
     description.objects[0].geometry = Some(model.clone());
-    Scene::new(description)
+    Ok(Scene::new(description)?)
 }
 
 struct Bench {
@@ -106,7 +106,7 @@ impl Bench {
             Ok((scene.camera().orbit(&scene, options.size, FRAMES)?, scene))
         };
         self.time(name, FRAMES, prepare, |renderer, (cameras, scene): &(Vec<Camera>, Scene)| {
-            renderer.render_each(scene, cameras, options, |_, _| Ok(()))
+            Ok(renderer.render_each(scene, cameras, options, |_, _| Ok(()))?)
         })
     }
 
@@ -213,7 +213,7 @@ fn scale(bench: &mut Bench, plain: &Options) -> Result<()> {
             )?;
         }
         bench.alone(&format!("scale: {count} decals on a {base}"), plain, || {
-            Scene::from_toml(&toml)
+            Ok(Scene::from_toml(&toml)?)
         })?;
     }
     Ok(())

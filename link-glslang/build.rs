@@ -25,7 +25,8 @@ fn main() -> Result<(), env::VarError> {
     for variable in OTHER_SOURCES {
         println!("cargo::rerun-if-env-changed={variable}");
     }
-    let folder = PathBuf::from(format!("/usr/lib/{}-linux-gnu", env::var("CARGO_CFG_TARGET_ARCH")?));
+    let folder =
+        PathBuf::from(format!("/usr/lib/{}-linux-gnu", env::var("CARGO_CFG_TARGET_ARCH")?));
     let has = |library: &str| folder.join(format!("lib{library}.a")).exists();
     let from_elsewhere = OTHER_SOURCES.iter().any(|variable| env::var_os(variable).is_some());
     if has("shaderc_combined") && !from_elsewhere {

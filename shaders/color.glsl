@@ -1,4 +1,4 @@
-// How a colour goes to the attachment.
+// How a linear colour goes to the colour attachment.
 
 // The sRGB curve, fitted with square roots, which cost a CPU far less than pow() does. It is within
 // a hundredth of an 8-bit step.
@@ -8,16 +8,13 @@ vec3 to_srgb(vec3 linear) {
     return mix(curve, 12.92 * linear, lessThan(linear, vec3(0.0031308)));
 }
 
-vec4 finished(vec4 color) {
-    if (VEILED) {
-        // The attachment would have clamped an opaque colour before any tint came over it.
-        color.rgb = pass.veil.rgb + (1.0 - pass.veil.a) * (PREMULTIPLY ? color.rgb : min(color.rgb, 1.0));
-    }
-    if (PREMULTIPLY) return vec4(color.rgb, 1.0) * (color.a * pass.opacity);
-    return ENCODE ? vec4(to_srgb(color.rgb), color.a) : color;
+// Every blend mode takes its source multiplied by its alpha.
+vec4 output_color(vec4 color) {
+    if (BLENDED) return vec4(color.rgb, 1.0) * (color.a * pass.opacity);
+    return ENCODE_SRGB ? vec4(to_srgb(color.rgb), color.a) : color;
 }
 
-// A material's alpha counts only if it is translucent.
-vec4 of_material(vec4 color) {
-    return finished(vec4(color.rgb, TRANSLUCENT ? color.a : 1.0));
+// A material's alpha counts only if the material is translucent.
+vec4 output_material(vec4 color) {
+    return output_color(vec4(color.rgb, TRANSLUCENT ? color.a : 1.0));
 }

@@ -1,16 +1,16 @@
 #version 450
-// Rounds the ends of a ribbon, dashes it, and unless the vertex shader has, finds its depth.
+// Rounds the ends of a ribbon, dashes it, and finds the depth to test.
+//
+// In the variant SHORT, ribbon.vert has found the depth already, which keeps the early depth test.
+// The variant MULTISAMPLED reads a snapshot that has several samples in each pixel.
 
 #include "interface.glsl"
-#include "depth.glsl"
-#include "sight.glsl"
+#include "line_visibility.glsl"
 
 layout(location = 0) flat in vec4 start;
 layout(location = 1) flat in vec4 end;
-layout(location = 2) flat in vec4 flat_color;
-#ifndef NO_COLOR
+layout(location = 2) flat in vec4 color;
 layout(location = 0) out vec4 result;
-#endif
 
 // Dashes are fixed to the image and not to the segment, so they run on along a curve of many
 // short segments, and lines that coincide do not fill each other's gaps.
@@ -27,13 +27,11 @@ void main() {
     float t = clamp(unclamped, 0.0, 1.0);
     vec2 point = start.xy + t * along;
     vec2 diameter = 2.0 * (gl_FragCoord.xy - point);
-    if (t != unclamped && dot(diameter, diameter) > pass.ribbon_width * pass.ribbon_width) discard;
+    if (t != unclamped && dot(diameter, diameter) > pass.width * pass.width) discard;
     if (pass.ribbon_dash > 0.0 && in_gap(point, along)) discard;
 
 #ifndef SHORT
     gl_FragDepth = ribbon_depth(start, end, t);
 #endif
-#ifndef NO_COLOR
-    result = flat_color;
-#endif
+    result = color;
 }

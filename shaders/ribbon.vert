@@ -1,15 +1,20 @@
 #version 450
-// Widens each segment into a rectangle of two triangles, with room for a round cap at each end.
+// Widens each segment of a line into a rectangle of two triangles, with room for a round cap at each end.
+//
+// The variant SHORT is for segments of a few pixels. It finds the depth to test here, once for the
+// whole segment, and ribbon.frag then need not. SHORT + MULTISAMPLED reads a multisampled snapshot.
 
-#define RIBBONS
 #include "interface.glsl"
 #include "color.glsl"
-#include "depth.glsl"
-#include "sight.glsl"
+#include "line_visibility.glsl"
+
+// Two ends for each of the SEGMENTS_PER_DRAW in src/gpu/upload_buffer.rs. An end holds its column
+// and row, its distance along the view axis, and its clip-space w.
+layout(set = 0, binding = 1, std140) uniform Segments { vec4 segment_ends[1024]; };
 
 layout(location = 0) flat out vec4 start;
 layout(location = 1) flat out vec4 end;
-layout(location = 2) flat out vec4 flat_color;
+layout(location = 2) flat out vec4 color;
 
 // Left to its default, this block declares a cull distance, which puts lavapipe on its slow path.
 out gl_PerVertex { vec4 gl_Position; };
@@ -19,15 +24,14 @@ void main() {
     vec4 a = segment_ends[2 * segment], b = segment_ends[2 * segment + 1];
     start = a;
     end = b;
-    flat_color = finished(pass.paint);
+    color = output_color(pass.paint);
 
     vec2 along = normalize(b.xy - a.xy), right = vec2(-along.y, along.x);
-    float radius = pass.ribbon_width / 2.0;
+    float radius = pass.width / 2.0;
     vec2 pixel = corner >= 2 ? b.xy + radius * along : a.xy - radius * along;
-    pixel += (corner % 2 == 0 ? radius : -pass.ribbon_left) * right;
+    pixel += (corner % 2 == 0 ? radius : -radius) * right;
     gl_Position = vec4(2.0 * pixel / pass.image_size - 1.0, 0.5, 1.0);
 #ifdef SHORT
-    // One depth serves a short segment. That keeps the early tests, and is much less work.
     gl_Position.z = ribbon_depth(a, b, 0.5);
 #endif
 }

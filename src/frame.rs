@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use crate::geometry::Size;
-use crate::gpu::Readback;
-use crate::plan::{ColorTarget, Plan};
-use crate::scene::Rgba;
+use crate::geometry::{Rgba, Size};
+use crate::gpu::{ColorTarget, Readback, Submission};
+use crate::plan::{Paint, Plan, Step};
 
 /// One value for each pixel, row by row from the top. An array that was not asked for is empty.
 ///
@@ -30,47 +29,66 @@ impl Frame {
         row as usize * self.size.width as usize + column as usize
     }
 
-    /// Takes over what a plan kept.
-    pub(crate) fn fill(&mut self, readback: &Readback) {
-        let plan = readback.plan;
+    /// Takes over what a submission kept.
+    pub(crate) fn read(&mut self, readback: &Readback) {
+        let submission @ Submission { plan, keep, .. } = &readback.submission;
         self.size = plan.size;
-        match plan.color.filter(|_| plan.keep.color) {
-            Some(ColorTarget::Picture) => {
+        match submission.color {
+            Some(ColorTarget::Picture) if keep.color => {
                 let background = Rgba::from_linear(plan.background).0;
-                spread(plan, &mut self.color, background, |row, out| {
+                spread(submission, &mut self.color, background, |row, out| {
                     out.extend_from_slice(&readback.color()[row])
                 });
                 if plan.background.w < 1.0 {
                     self.color.iter_mut().for_each(unmultiply);
-                } else if plan.can_lower_alpha() {
+                } else if can_lower_alpha(plan) {
                     self.color.iter_mut().for_each(|pixel| pixel[3] = 255);
                 }
             }
-            Some(ColorTarget::Ids) => spread(plan, &mut self.ids, 0, |row, out| {
-                out.extend(readback.color()[row].iter().map(|&bytes| u32::from_ne_bytes(bytes)));
-            }),
-            None => {}
+            Some(ColorTarget::Bytes) if keep.color => {
+                spread(submission, &mut self.ids, 0, |row, out| {
+                    out.extend(
+                        readback.color()[row].iter().map(|&bytes| u32::from_ne_bytes(bytes)),
+                    );
+                })
+            }
+            _ => {}
         }
-        if plan.keep.depth {
+        if keep.depth {
             let to_distance = plan.mapping.to_distance();
-            spread(plan, &mut self.depth, 0.0, |row, out| readback.depth(row, out, to_distance));
+            spread(submission, &mut self.depth, 0.0, |row, out| {
+                readback.depth(row, out, to_distance)
+            });
         }
-        if plan.keep.stencil {
-            spread(plan, &mut self.stencil, 0, |row, out| {
+        if keep.stencil {
+            spread(submission, &mut self.stencil, 0, |row, out| {
                 out.extend_from_slice(&readback.stencil()[row])
             });
         }
     }
 }
 
+/// Whether a step stores a translucent colour without blending it, as a scene's own passes may.
+fn can_lower_alpha(plan: &Plan) -> bool {
+    plan.flat_steps().into_iter().any(|step| match step {
+        Step::Draw(pass) if pass.paints() && pass.color.blend.is_none() => match pass.color.paint {
+            Paint::Flat(color) => color.w < 1.0,
+            _ => pass.draws.meshes().iter().any(|draw| draw.material.translucent),
+        },
+        Step::Clear(clear) => clear.color.is_some_and(|color| color.w < 1.0),
+        _ => false,
+    })
+}
+
 /// Makes `out` a whole image: `append` adds each row of the area that was read, and the rest is `empty`.
 fn spread<T: Copy>(
-    plan: &Plan,
+    submission: &Submission,
     out: &mut Vec<T>,
     empty: T,
     append: impl Fn(Range<usize>, &mut Vec<T>),
 ) {
-    let (area, width) = (plan.read_area, plan.read_area.size().width as usize);
+    let (plan, area) = (&submission.plan, submission.read_area);
+    let width = area.size().width as usize;
     out.clear();
     out.reserve(plan.size.pixels());
     for (index, row) in (area.top..area.bottom).enumerate() {

@@ -11,35 +11,70 @@
 //! "#)?;
 //! let frame = Renderer::new()?.render(&scene, &Options::default())?;
 //! assert!((frame.depth[frame.index(640, 360)] - 2.5).abs() < 1e-4);
-//! # anyhow::Ok(())
+//! # Ok::<(), zstencil::Error>(())
 //! ```
 //!
-//! A frame flows one way: file → [`Scene`] → views and techniques → [`plan::Plan`] → Vulkan
-//! commands → arrays or a window. [`Renderer::plan`] gives the plan, which [`inspect`] explains.
+//! A frame flows one way: file → [`Scene`] → techniques → [`plan::Plan`] → Vulkan commands → arrays or
+//! a window. [`Renderer::plan`] gives the plan, which [`inspect`] explains.
+//!
+//! Every failure is an [`Error`], which tells bad input from a missing feature from a failed device.
+//! A [`Scene`], a plan and a [`Frame`] are `Send` and `Sync`. A [`Renderer`] is `Send`.
+//!
+//! The features `cli` and `window` build the program, and are on by default. A library needs neither:
+//! depend on this crate with `default-features = false`.
 
-#[doc(hidden)]
-pub mod app;
-mod compose;
-mod frame;
-pub mod geometry;
-mod gpu;
-pub mod inspect;
-pub mod model;
-mod options;
-pub mod plan;
-mod renderer;
-pub mod scene;
+// Each module uses only those above it. `tests/imports.rs` holds the source to that.
+mod error;
 mod simd;
 mod spelling;
-mod technique;
-mod tuning;
+
+pub mod geometry;
+
+mod state;
+
+mod options;
+
+pub mod model;
+
+pub mod scene;
+
+pub mod plan;
+
 mod view;
 
+mod technique;
+
+mod shot;
+
+mod select;
+
+mod compose;
+
+mod gpu;
+
+mod tuning;
+
+mod frame;
+mod job;
+mod layers;
+
+mod renderer;
+
+mod batch;
+
+pub mod inspect;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod app;
+
+pub use error::{CallbackError, Error, Result};
 pub use frame::Frame;
 pub use geometry::Size;
 pub use glam;
-pub use gpu::{Adapter, DeviceOptions, Feature, Validation, keep_freed_memory};
+pub use gpu::lavapipe::host::keep_freed_memory;
+pub use gpu::{Adapter, DeviceOptions, Feature, Tuning, Validation};
 pub use options::{Mechanism, Options, Outputs};
 pub use renderer::Renderer;
 pub use scene::{Camera, Scene};
-pub use view::Viewpoint;
+pub use shot::Viewpoint;

@@ -1,9 +1,7 @@
 //! How a frame is rendered, as opposed to what is in it.
 
-use clap::ValueEnum;
-
 use crate::geometry::Size;
-use crate::plan::{DepthFormat, DepthMode};
+use crate::state::{DepthFormat, DepthMode};
 
 /// How to render a frame, and what to bring back.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +36,13 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// False if [`without`](Self::without) names it.
+    pub(crate) fn uses(&self, mechanism: Mechanism) -> bool {
+        !self.without.contains(&mechanism)
+    }
+}
+
 /// The arrays of a [`Frame`](crate::Frame) that are wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -56,16 +61,16 @@ impl Outputs {
 }
 
 /// Something that can be switched off.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mechanism {
-    /// The last object drawn wins
+    /// The last object drawn wins.
     DepthTest,
-    /// Reflections and shadows leave their surfaces, and shadows darken twice
+    /// Reflections and shadows leave their surfaces, and shadows darken twice.
     StencilTest,
-    /// Lines z-fight with their surfaces
+    /// Lines z-fight with their surfaces.
     DepthBias,
-    /// Objects are drawn in file order, translucent ones too
+    /// Objects are drawn in file order, translucent ones too.
     Sorting,
-    /// Everything is sent to the device; the picture stays the same
+    /// Everything is sent to the device; the picture stays the same.
     Culling,
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use zstencil::plan::{DepthFormat, DepthMode};
 use zstencil::scene::{BUILT_IN, Rgba};
-use zstencil::{Camera, Frame, Mechanism, Options, Outputs, Scene, Size};
+use zstencil::{Camera, Frame, Mechanism, Options, Outputs, Scene, Size, inspect};
 
 type Color = [u8; 4];
 
@@ -46,8 +46,10 @@ impl Lesson {
     /// Only the passes with these names, in this order.
     fn passes(&mut self, names: &[&str]) -> Frame {
         let mut plan = self.renderer.plan(&self.scene, self.scene.camera(), &self.options).unwrap();
-        let pass = |name: &&str| plan.passes[plan.find_pass(name).unwrap()].clone();
-        plan.passes = names.iter().map(pass).collect();
+        // A pass's clear is a step of its own, under the same name.
+        let steps_of = |name| plan.steps.iter().filter(move |step| step.name() == Some(name));
+        plan.steps = names.iter().copied().flat_map(steps_of).cloned().collect();
+        assert_eq!(plan.passes().len(), names.len());
         self.renderer.render_plan(&plan, Outputs::ALL).unwrap()
     }
 
@@ -138,7 +140,7 @@ fn front_to_back_and_a_pre_pass_shade_each_pixel_once() {
     let Lesson { renderer, scene, options } = &mut Lesson::open("03-front-to-back");
     let covered = painted(&renderer.render(scene, options).unwrap()).len() as u64;
     let plan = renderer.plan(scene, scene.camera(), options).unwrap();
-    let passes = renderer.explain(scene, &plan).unwrap().passes;
+    let passes = inspect::explain(renderer, scene, &plan).unwrap().passes;
     let samples = |name| passes[plan.find_pass(name).unwrap()].samples_passed.unwrap();
     assert_eq!([samples("front to back"), samples("shade")], [covered; 2]);
     assert!(samples("back to front") > covered * 3 / 2);

@@ -9,9 +9,9 @@ use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::inspect::Show;
 use crate::plan::{DepthFormat, DepthMode};
-use crate::scene::Styling;
+use crate::scene::{Axis, LineStyle, SectionAt, Styling};
 use crate::spelling::suggestion;
-use crate::{Mechanism, Options, Size};
+use crate::{Mechanism, Options, Size, Tuning};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -104,6 +104,36 @@ pub struct DeviceArgs {
     /// Run the Khronos validation layer, with synchronization validation
     #[arg(long, global = true)]
     pub validate: bool,
+    /// Which short cuts frames take; the picture is the same
+    #[arg(long, global = true, value_name = "WHICH", default_value = "auto")]
+    pub tuning: Tuning,
+}
+
+#[derive(Args, Clone, Copy)]
+#[command(next_help_heading = "For a bare model")]
+pub struct StylingArgs {
+    /// Stand it on a floor that reflects it and takes its shadow
+    #[arg(long)]
+    floor: bool,
+    /// Draw a band around it
+    #[arg(long)]
+    outline: bool,
+    /// Draw its edges
+    #[arg(long, value_name = "STYLE")]
+    lines: Option<LineStyle>,
+    /// Cut it across an axis, at its middle or at a coordinate
+    #[arg(long, value_name = "x|y|z[=AT]")]
+    section: Option<SectionAt>,
+    /// The model's axis that points up [default: y]
+    #[arg(long, value_name = "AXIS")]
+    up: Option<Axis>,
+}
+
+impl StylingArgs {
+    pub fn styling(self) -> Styling {
+        let Self { floor, outline, lines, section, up } = self;
+        Styling { floor, outline, lines, section, up }
+    }
 }
 
 #[derive(Args)]
@@ -111,7 +141,7 @@ pub struct SceneArgs {
     /// A .toml scene, a model (glTF, GLB, OBJ, STL, PLY) or a built-in scene's name
     pub scene: PathBuf,
     #[command(flatten)]
-    pub styling: Styling,
+    pub styling: StylingArgs,
 }
 
 #[derive(Args)]
@@ -180,7 +210,7 @@ pub struct ViewArgs {
     #[command(flatten)]
     pub frame: FrameArgs,
     #[command(flatten)]
-    pub styling: Styling,
+    pub styling: StylingArgs,
 }
 
 #[derive(Args)]
@@ -272,7 +302,7 @@ pub struct InfoArgs {
     #[arg(long)]
     pub json: bool,
     #[command(flatten)]
-    pub styling: Styling,
+    pub styling: StylingArgs,
 }
 
 fn samples(text: &str) -> Result<u32, &'static str> {

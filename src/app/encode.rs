@@ -6,7 +6,7 @@ use npyz::WriterBuilder;
 use png::{BitDepth, ColorType};
 
 use super::files::Contents;
-use crate::simd::widest;
+use crate::simd::with_avx2;
 use crate::{Frame, Size};
 
 /// One array in one file format.
@@ -73,7 +73,7 @@ fn depth_steps(distance: f32, scale: f64) -> Result<u16> {
 /// A PNG, with an alpha channel only if some pixel needs it.
 pub fn picture(size: Size, pixels: &[[u8; 4]]) -> Result<Vec<u8>> {
     let mut rgb = vec![[0; 3]; pixels.len()];
-    let alpha = widest(|| {
+    let alpha = with_avx2(|| {
         rgb.iter_mut().zip(pixels).fold(255, |alpha, (rgb, &[r, g, b, a])| {
             *rgb = [r, g, b];
             alpha & a

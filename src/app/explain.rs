@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use super::args::ExplainArgs;
 use super::{json, open, table};
 use crate::DeviceOptions;
-use crate::inspect::{Event, Explanation, Outcome, PassReport};
+use crate::inspect::{self, Event, Explanation, Outcome, PassReport};
 use crate::scene::Assets;
 
 pub fn run(args: &ExplainArgs, device: &DeviceOptions) -> Result<String> {
     let (scene, mut renderer) = open(&args.scene, device, &mut Assets::default())?;
     let plan = renderer.plan(&scene, scene.camera(), &args.frame.options())?;
     if let Some(pixel) = args.pixel {
-        let events = renderer.history(&scene, &plan, pixel)?;
+        let events = inspect::history(&mut renderer, &scene, &plan, pixel)?;
         return if args.json {
             json(&json!({ "pixel": pixel, "history": events }))
         } else {
@@ -23,7 +23,7 @@ pub fn run(args: &ExplainArgs, device: &DeviceOptions) -> Result<String> {
         };
     }
     let chosen = args.pass.as_ref().map(|name| plan.find_pass(name)).transpose()?;
-    let mut explanation = renderer.explain(&scene, &plan)?;
+    let mut explanation = inspect::explain(&mut renderer, &scene, &plan)?;
     explanation.passes.retain(|pass| chosen.is_none_or(|index| pass.number == index + 1));
     match chosen {
         _ if args.json => json(&explanation),

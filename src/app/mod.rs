@@ -1,13 +1,19 @@
 //! The program: its command line, its files and its window.
 
 mod args;
-mod batch;
+mod bench;
+mod cameras;
+mod choices;
 mod encode;
 mod explain;
 mod files;
+mod legend;
+mod plot;
+mod render;
 mod report;
 #[cfg(feature = "window")]
 mod window;
+mod writers;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -16,7 +22,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use crate::scene::Assets;
-use crate::{DeviceOptions, Renderer, Scene, Validation};
+use crate::{DeviceOptions, Renderer, Scene, Tuning, Validation};
 use args::{Cli, Command, SceneArgs};
 #[cfg(feature = "window")]
 use window::view;
@@ -42,6 +48,7 @@ pub fn main() -> ExitCode {
     let device = DeviceOptions {
         device: cli.device.device,
         validation: validation.clone(),
+        tuning: cli.device.tuning,
         ..Default::default()
     };
     let result = run(cli.command.unwrap_or(Command::View(cli.view)), &device);
@@ -74,8 +81,8 @@ pub fn main() -> ExitCode {
 fn run(command: Command, device: &DeviceOptions) -> Result<()> {
     let text = match command {
         Command::View(args) => return view(args, device),
-        Command::Render(args) => batch::render(&args, device)?,
-        Command::Bench(args) => batch::bench(&args, device)?,
+        Command::Render(args) => render::run(&args, device)?,
+        Command::Bench(args) => bench::run(&args, device)?,
         Command::Explain(args) => explain::run(&args, device)?,
         Command::Precision(args) => report::precision(&args, device)?,
         Command::Info(args) => report::info(&args, device)?,
@@ -121,7 +128,7 @@ fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [Stri
 }
 
 fn open_scene(args: &SceneArgs, assets: &mut Assets) -> Result<Scene> {
-    let scene = Scene::open_with(&args.scene, &args.styling, assets)?;
+    let scene = Scene::open_with(&args.scene, &args.styling.styling(), assets)?;
     scene.warnings().iter().for_each(|warning| say("warning", warning));
     Ok(scene)
 }
@@ -137,4 +144,12 @@ fn open(
         let scene = open_scene(args, assets)?;
         Ok((scene, renderer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
     })
+}
+
+/// Prepares the process for a batch. It must come before the device is opened, and before any thread starts.
+fn expect_frames(count: usize, device: &DeviceOptions) {
+    let may_have_workers = matches!(device.tuning, Tuning::Auto | Tuning::Cpu);
+    if may_have_workers && crate::batch::workers_fill_the_machine(count) {
+        crate::gpu::lavapipe::host::one_thread_for_each_lavapipe();
+    }
 }

@@ -4,10 +4,10 @@ use anyhow::{Result, anyhow};
 use serde_json::json;
 
 use super::args::{InfoArgs, PrecisionArgs, SceneArgs};
-use super::{encode, files, json, open_scene, table};
+use super::{encode, files, json, open_scene, plot, table};
 use crate::scene::{Assets, BUILT_IN};
 use crate::spelling::suggestion;
-use crate::{Adapter, DeviceOptions, Renderer};
+use crate::{Adapter, DeviceOptions, Renderer, inspect};
 
 /// The most objects that `info` lists as text.
 const MAX_LISTED: usize = 50;
@@ -92,9 +92,9 @@ pub fn precision(args: &PrecisionArgs, device: &DeviceOptions) -> Result<String>
         files::extension(path, "-o", &["png"])?;
         files::resolve(path)?;
     }
-    let precision = Renderer::with_device(device)?.precision(args.near, args.far)?;
+    let precision = inspect::precision(&mut Renderer::with_device(device)?, args.near, args.far)?;
     if let Some(path) = &args.output {
-        let plot = precision.plot()?;
+        let plot = plot::plot(&precision)?;
         files::write_all(&[(path.clone(), encode::picture(plot.size, &plot.color)?.into())])?;
     }
     if args.json {

@@ -1,3 +1,5 @@
+//! Axis-aligned bounding boxes.
+
 use glam::{BVec3, DAffine3, DMat3, DVec3};
 
 /// A box along the axes.

@@ -1,3 +1,5 @@
+//! Clusters, also called meshlets: small runs of triangles with a bounding box and a normal cone.
+
 use std::ops::Range;
 
 use glam::{Vec3, Vec3A};

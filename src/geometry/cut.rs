@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use glam::{DAffine3, Vec3, Vec4};
 use rustc_hash::FxHashMap;
 
-use super::{Bounds, Mesh, Plane};
-use crate::model::{MeshData, PrimitiveData};
+use super::{Bounds, Mesh, MeshData, Plane, PrimitiveData};
 
 /// The closed loops along which one solid was cut, with those of its cavities.
 pub struct Contour {
@@ -96,6 +95,35 @@ fn join_cavities(contours: Vec<Contour>, plane: &Plane) -> Vec<Contour> {
     solids
 }
 
+/// Clips a triangle by a plane that `keeps` some of its corners, and adds what is left to `kept`.
+/// If the plane crosses it, this returns the ends of the cut.
+///
+/// `crossing` makes the vertex on an edge. It is always given the kept end first, so that both faces
+/// of the edge compute the very same position.
+pub(super) fn clip_triangle(
+    mut corners: [u32; 3],
+    keeps: [bool; 3],
+    kept: &mut Vec<[u32; 3]>,
+    mut crossing: impl FnMut(usize, usize) -> u32,
+) -> Option<[u32; 2]> {
+    let is_alone = |&corner: &usize| keeps.iter().filter(|&&it| it == keeps[corner]).count() == 1;
+    let Some(alone) = (0..3).find(is_alone) else {
+        kept.extend(keeps[0].then_some(corners));
+        return None;
+    };
+    corners.rotate_left(alone);
+    let [a, b, c] = corners;
+    if keeps[alone] {
+        let [ab, ca] = [b, c].map(|dropped| crossing(a as usize, dropped as usize));
+        kept.push([a, ab, ca]);
+        Some([ca, ab])
+    } else {
+        let [ab, ca] = [b, c].map(|kept| crossing(kept as usize, a as usize));
+        kept.extend([[ab, b, c], [ab, c, ca]]);
+        Some([ab, ca])
+    }
+}
+
 struct Knife {
     data: MeshData,
     heights: Vec<f64>,
@@ -107,44 +135,23 @@ impl Knife {
     }
 
     /// Adds what is left of a triangle to `kept`, and returns the segment along which it was cut.
-    fn cut_triangle(
-        &mut self,
-        mut corners: [u32; 3],
-        kept: &mut Vec<[u32; 3]>,
-    ) -> Option<[Vec3; 2]> {
+    fn cut_triangle(&mut self, corners: [u32; 3], kept: &mut Vec<[u32; 3]>) -> Option<[Vec3; 2]> {
         let keeps = corners.map(|vertex| self.keeps(vertex));
-        let Some(lone) = (0..3).find(|&i| keeps.iter().filter(|&&k| k == keeps[i]).count() == 1)
-        else {
-            kept.extend(keeps[0].then_some(corners));
-            return None;
-        };
-        corners.rotate_left(lone);
-        let [a, b, c] = corners;
-        let (ab, ca) = (self.crossing(a, b), self.crossing(c, a));
-        let segment = if keeps[lone] {
-            kept.push([a, ab, ca]);
-            [ca, ab]
-        } else {
-            kept.extend([[ab, b, c], [ab, c, ca]]);
-            [ab, ca]
-        };
+        let segment = clip_triangle(corners, keeps, kept, |from, to| self.crossing(from, to))?;
         Some(segment.map(|end| self.data.positions[end as usize]))
     }
 
     fn cut_line(&mut self, [a, b]: [u32; 2]) -> Option<[u32; 2]> {
         match (self.keeps(a), self.keeps(b)) {
             (true, true) => Some([a, b]),
-            (true, false) => Some([a, self.crossing(a, b)]),
-            (false, true) => Some([self.crossing(a, b), b]),
+            (true, false) => Some([a, self.crossing(a as usize, b as usize)]),
+            (false, true) => Some([self.crossing(b as usize, a as usize), b]),
             (false, false) => None,
         }
     }
 
-    /// Adds the vertex where an edge crosses the plane. It is measured from the kept end, so that
-    /// both faces of the edge get the very same position.
-    fn crossing(&mut self, a: u32, b: u32) -> u32 {
-        let (from, to) =
-            if self.keeps(a) { (a as usize, b as usize) } else { (b as usize, a as usize) };
+    /// Adds the vertex where an edge crosses the plane on its way from a kept vertex to a dropped one.
+    fn crossing(&mut self, from: usize, to: usize) -> u32 {
         let t = (self.heights[from] / (self.heights[from] - self.heights[to])) as f32;
         let MeshData { positions, normals, uvs, colors, .. } = &mut self.data;
         positions.push(positions[from] + (positions[to] - positions[from]) * t);

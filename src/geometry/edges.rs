@@ -1,12 +1,11 @@
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+//! Which faces meet at each edge of a mesh. Line drawings and shadow volumes start from that.
 
 use glam::{DVec4, Vec3, Vec4};
 use rayon::prelude::*;
 
+use super::Mesh;
 use super::mesh::CREASE_ANGLE;
-use super::{Loops, Mesh};
-use crate::simd::widest;
+use crate::simd::with_avx2;
 
 /// The edges of a welded mesh, and the planes that tell which of them are silhouettes.
 #[derive(Debug)]
@@ -17,12 +16,7 @@ pub struct Edges {
     /// The `face` and `other` of each edge again, packed for the search of silhouettes. A twisted
     /// edge has no `other` here, so that it is always looked at.
     faces: Vec<[u32; 2]>,
-    /// The latest silhouettes, each with all that it depends on. A light's is the same in every frame.
-    recent: Mutex<VecDeque<(Source, Arc<Loops>)>>,
 }
-
-/// The arguments of [`Edges::silhouette`].
-type Source = (DVec4, bool);
 
 /// Where one face ends, or two meet.
 #[derive(Clone, Copy, Debug)]
@@ -96,34 +90,12 @@ impl Edges {
             edge.sharp |= cosine < CREASE_ANGLE.cos() && a != Vec3::ZERO && b != Vec3::ZERO;
         }
         let faces = |edge: &Edge| [edge.face, if edge.twisted { u32::MAX } else { edge.other }];
-        Self { faces: list.iter().map(faces).collect(), list, planes, recent: Mutex::default() }
+        Self { faces: list.iter().map(faces).collect(), list, planes }
     }
 
     /// For each triangle, whether its front faces a point (w = 1) or a direction (w = 0).
     pub fn facing(&self, toward: DVec4) -> Vec<bool> {
-        widest(|| facing(&self.planes, toward.as_vec4()))
-    }
-
-    /// The rim of the faces that are turned to a point or direction. Unless the mesh is `solid`, the
-    /// others count too, turned over.
-    pub(crate) fn silhouette(&self, toward: DVec4, solid: bool) -> Arc<Loops> {
-        const KEPT: usize = 8;
-        let recent = || self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = recent()
-            .iter()
-            .find(|(key, _)| *key == (toward, solid))
-            .map(|(_, loops)| loops.clone());
-        let loops = known.unwrap_or_else(|| {
-            let away = if solid { 0 } else { -1 };
-            Arc::new(Loops::new(
-                self.rim(&self.facing(toward), |faces| if faces { 1 } else { away }),
-            ))
-        });
-        let mut recent = recent();
-        recent.retain(|(key, _)| *key != (toward, solid));
-        recent.push_front(((toward, solid), loops.clone()));
-        recent.truncate(KEPT);
-        loops
+        with_avx2(|| facing(&self.planes, toward.as_vec4()))
     }
 
     /// The edges between faces that differ in `sides`, and the twisted ones. Every silhouette is

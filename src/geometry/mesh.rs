@@ -1,37 +1,54 @@
+//! A mesh that is ready to draw.
+
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use meshopt::VertexDataAdapter;
 use rayon::prelude::*;
 
 use super::order::{Ordered, order};
-use super::{Bounds, Cluster, Edges, Solids};
-use crate::model::{Material, MeshData, PrimitiveData};
+use super::{Bounds, Cluster, Edges, Material, MeshData, PrimitiveData, Solids};
 
 /// Faces that meet at more than this angle form a crease: they are shaded apart, and a drawing
 /// shows their edge. It lies just under 30 degrees, the gentlest common chamfer.
 pub(super) const CREASE_ANGLE: f32 = 29.0_f32.to_radians();
 
+/// Tells a mesh from every other that this process has made. A device uploads each id once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct MeshId(u64);
+
+impl MeshId {
+    fn next() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
 /// A mesh ready to draw: it has normals, and its triangles are ordered into clusters.
-#[derive(Debug, Default)]
+///
+/// Only the library makes one, from data that it has validated, and none changes afterwards. That
+/// is why a device can be given its indices without another check.
+#[derive(Debug)]
 pub struct Mesh {
+    id: MeshId,
     /// One for each vertex.
-    pub positions: Vec<Vec3>,
+    pub(crate) positions: Vec<Vec3>,
     /// One for each vertex.
-    pub normals: Vec<Vec3>,
+    pub(crate) normals: Vec<Vec3>,
     /// One for each vertex, or none.
-    pub uvs: Vec<Vec2>,
+    pub(crate) uvs: Vec<Vec2>,
     /// One for each vertex, or none.
-    pub colors: Vec<Vec4>,
+    pub(crate) colors: Vec<Vec4>,
     /// Counter-clockwise from the front.
-    pub triangles: Vec<[u32; 3]>,
+    pub(crate) triangles: Vec<[u32; 3]>,
     /// Lines that belong to no triangle.
-    pub lines: Vec<[u32; 2]>,
+    pub(crate) lines: Vec<[u32; 2]>,
     /// The runs of one material.
-    pub primitives: Vec<Primitive>,
+    pub(crate) primitives: Vec<Primitive>,
     /// They cover `triangles`, in order.
-    pub clusters: Vec<Cluster>,
+    pub(crate) clusters: Vec<Cluster>,
     bounds: OnceLock<Bounds>,
     boxes: OnceLock<Vec<Bounds>>,
     solids: OnceLock<Solids>,
@@ -51,8 +68,22 @@ pub struct Primitive {
 
 impl Mesh {
     /// Prepares data whose indices are in range.
-    pub fn new(data: &MeshData) -> Self {
-        let mut mesh = Self::default();
+    pub(crate) fn new(data: &MeshData) -> Self {
+        let mut mesh = Self {
+            id: MeshId::next(),
+            positions: Vec::new(),
+            normals: Vec::new(),
+            uvs: Vec::new(),
+            colors: Vec::new(),
+            triangles: Vec::new(),
+            lines: Vec::new(),
+            primitives: Vec::new(),
+            clusters: Vec::new(),
+            bounds: OnceLock::new(),
+            boxes: OnceLock::new(),
+            solids: OnceLock::new(),
+            edges: OnceLock::new(),
+        };
         for primitive in &data.primitives {
             let (first_triangle, first_line) = (mesh.triangles.len(), mesh.lines.len());
             mesh.add_triangles(data, &primitive.triangles);
@@ -106,7 +137,7 @@ impl Mesh {
     }
 
     /// The mesh as a reader would give it.
-    pub fn to_data(&self) -> MeshData {
+    pub(crate) fn to_data(&self) -> MeshData {
         let primitive = |primitive: &Primitive| PrimitiveData {
             triangles: self.triangles[primitive.triangles.clone()].to_vec(),
             lines: self.lines[primitive.lines.clone()].to_vec(),
@@ -122,13 +153,23 @@ impl Mesh {
     }
 
     /// Its mirror image in x, with its fronts still counter-clockwise.
-    pub fn mirrored(&self) -> Self {
+    pub(crate) fn mirrored(&self) -> Self {
         let mut data = self.to_data();
         data.positions.iter_mut().chain(&mut data.normals).for_each(|vector| vector.x = -vector.x);
         for primitive in &mut data.primitives {
             primitive.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
         }
         Self::new(&data)
+    }
+
+    /// Its identity, which is the same for every object that places it.
+    pub fn id(&self) -> MeshId {
+        self.id
+    }
+
+    /// Whether it lies in a plane across one of its own axes, as a quad does.
+    pub(crate) fn is_flat(&self) -> bool {
+        self.bounds().size().min_element() == 0.0
     }
 
     /// A vertex's position.
@@ -156,12 +197,12 @@ impl Mesh {
     }
 
     /// Its connected pieces, found on first use.
-    pub fn solids(&self) -> &Solids {
+    pub(crate) fn solids(&self) -> &Solids {
         self.solids.get_or_init(|| Solids::find(self))
     }
 
     /// Its edges, found on first use.
-    pub fn edges(&self) -> &Edges {
+    pub(crate) fn edges(&self) -> &Edges {
         self.edges.get_or_init(|| Edges::find(self))
     }
 }

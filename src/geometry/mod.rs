@@ -1,22 +1,34 @@
-//! Meshes and what can be known of them without a camera.
+//! Meshes, materials, and what can be known of them without a scene.
 
 mod bounds;
 mod cluster;
+mod color;
 mod cut;
 mod edges;
-mod loops;
+mod frustum;
+mod material;
 mod mesh;
+mod mesh_data;
 mod order;
 mod plane;
 mod rect;
 mod solids;
+mod volume;
 
 pub use bounds::Bounds;
-pub use cluster::Cluster;
-pub(crate) use cut::{Contour, cut};
-pub use edges::{Edge, Edges};
-pub(crate) use loops::Loops;
-pub use mesh::{Mesh, Primitive};
-pub use plane::Plane;
+pub use color::Rgba;
+pub use material::{Alpha, Material, Texture, Wrap};
+pub use mesh::{Mesh, MeshId};
+pub use mesh_data::{MeshData, PrimitiveData};
 pub use rect::{Rect, Size};
-pub use solids::Solids;
+pub use volume::Volume;
+
+pub(crate) use cluster::Cluster;
+pub(crate) use color::decode_srgb;
+pub(crate) use cut::{Contour, cut};
+pub(crate) use edges::{Edge, Edges};
+pub(crate) use frustum::{Frustum, project};
+pub(crate) use mesh::Primitive;
+pub(crate) use plane::Plane;
+pub(crate) use solids::Solids;
+pub(crate) use volume::Sweep;

@@ -4,9 +4,8 @@
 use glam::Vec3;
 use rayon::prelude::*;
 
-use super::Cluster;
 use super::mesh::{CREASE_ANGLE, adapter};
-use crate::model::MeshData;
+use super::{Cluster, MeshData};
 
 /// The triangles that one thread takes at a time.
 const BLOCK: usize = 64 * Cluster::TRIANGLES;

@@ -1,3 +1,5 @@
+//! Planes, with the matrices that reflect in one and that flatten onto one.
+
 use std::ops::Neg;
 
 use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};

@@ -1,6 +1,9 @@
+//! Sizes and rectangles, in whole pixels.
+
 use std::fmt;
 use std::str::FromStr;
 
+use bytemuck::{Pod, Zeroable};
 use glam::DVec2;
 
 /// The extent of an image, in pixels.
@@ -52,7 +55,8 @@ impl FromStr for Size {
 }
 
 /// A rectangle of pixels, counted from the top left.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 pub struct Rect {
     /// The first column.
     pub left: u32,
@@ -86,6 +90,11 @@ impl Rect {
         self.size().pixels() == 0
     }
 
+    /// Whether every pixel of `other` is one of its own.
+    pub fn contains(self, other: Self) -> bool {
+        other.is_empty() || self.intersection(other) == other
+    }
+
     /// The pixels that lie in both.
     pub fn intersection(self, other: Self) -> Self {
         let (left, top) = (self.left.max(other.left), self.top.max(other.top));
@@ -94,6 +103,20 @@ impl Rect {
             Self { left, top, right, bottom }
         } else {
             Self::default()
+        }
+    }
+
+    /// The smallest rectangle around both.
+    pub fn union(self, other: Self) -> Self {
+        if self.is_empty() || other.is_empty() {
+            return if other.is_empty() { self } else { other };
+        }
+        let (left, top) = (self.left.min(other.left), self.top.min(other.top));
+        Self {
+            left,
+            top,
+            right: self.right.max(other.right),
+            bottom: self.bottom.max(other.bottom),
         }
     }
 
@@ -114,12 +137,6 @@ impl Rect {
 /// The smallest rectangle around them all.
 impl FromIterator<Rect> for Rect {
     fn from_iter<I: IntoIterator<Item = Rect>>(rects: I) -> Self {
-        let join = |a: Self, b: Self| Self {
-            left: a.left.min(b.left),
-            top: a.top.min(b.top),
-            right: a.right.max(b.right),
-            bottom: a.bottom.max(b.bottom),
-        };
-        rects.into_iter().filter(|rect| !rect.is_empty()).reduce(join).unwrap_or_default()
+        rects.into_iter().fold(Self::default(), Self::union)
     }
 }

@@ -1,3 +1,5 @@
+//! Whether a mesh is watertight, and into which connected pieces it falls.
+
 use super::Mesh;
 use super::mesh::adapter;
 

@@ -1,10 +1,40 @@
 //! Physical devices: what each can do, and which to take.
 
-use anyhow::{Context, Result, anyhow, ensure};
 use ash::vk;
 
-use super::instance::{Instance, NO_DRIVER};
+use super::Tuning;
+use super::instance::{Instance, NO_DRIVER, Validation};
+use crate::error::{Error, Result, ensure};
 use crate::plan::DepthFormat;
+
+/// Which device to open, and how.
+#[derive(Clone, Debug, Default)]
+pub struct DeviceOptions {
+    /// Its index, or part of its name. The default is the best real GPU, else lavapipe.
+    pub device: Option<String>,
+    /// Switches the Khronos layer on, with synchronization validation, and collects its messages.
+    pub validation: Option<Validation>,
+    /// Whether its frames take short cuts.
+    pub tuning: Tuning,
+    /// Pretends that the device lacks these, to show what a lesser one would do.
+    pub hidden_formats: Vec<DepthFormat>,
+    /// Likewise.
+    pub hidden_features: Vec<Feature>,
+}
+
+impl DeviceOptions {
+    /// Every device that can draw.
+    pub fn adapters(&self) -> Result<Vec<Adapter>> {
+        Adapter::list(&*Instance::new(self.validation.clone(), &[])?, |_, _| true)
+    }
+
+    pub(super) fn choose(&self, adapters: &[Adapter]) -> Result<Adapter> {
+        let mut adapter = Adapter::choose(adapters, self.device.as_deref())?.clone();
+        adapter.formats.retain(|format| !self.hidden_formats.contains(format));
+        adapter.features.retain(|feature| !self.hidden_features.contains(feature));
+        Ok(adapter)
+    }
+}
 
 /// An optional feature. It is enabled if the device has it, and missed only by a frame that uses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,9 +93,10 @@ pub struct Adapter {
     pub formats: Vec<DepthFormat>,
     /// The optional features that it has.
     pub features: Vec<Feature>,
+    pub(super) vendor: vk::VendorId,
     pub(crate) limits: vk::PhysicalDeviceLimits,
-    pub(crate) raw: vk::PhysicalDevice,
-    pub(crate) queue_family: u32,
+    pub(super) raw: vk::PhysicalDevice,
+    pub(super) queue_family: u32,
 }
 
 impl Adapter {
@@ -76,7 +107,7 @@ impl Adapter {
     ) -> Result<Vec<Self>> {
         // SAFETY: the instance is alive.
         let devices = unsafe { instance.raw.enumerate_physical_devices() }.unwrap_or_default();
-        ensure!(!devices.is_empty(), NO_DRIVER);
+        ensure!(!devices.is_empty(), Unsupported, "{NO_DRIVER}");
         let describe = |(index, raw)| {
             // SAFETY: queries of a device that this instance listed.
             let (properties, mut features, families) = unsafe {
@@ -110,6 +141,7 @@ impl Adapter {
                     .into_iter()
                     .filter(|feature| *feature.flag(&mut features) == vk::TRUE)
                     .collect(),
+                vendor: vk::VendorId::from_raw(properties.vendor_id as i32),
                 limits: properties.limits,
                 raw,
                 queue_family: (0..families.len() as u32)
@@ -133,8 +165,11 @@ impl Adapter {
             let best = adapters
                 .iter()
                 .min_by_key(|adapter| order.iter().position(|&kind| kind == adapter.kind));
-            return best
-                .context("no Vulkan device can draw here; `zstencil info` lists the devices");
+            return best.ok_or_else(|| {
+                Error::Unsupported(
+                    "no Vulkan device can draw here; `zstencil info` lists the devices".into(),
+                )
+            });
         };
         // lavapipe calls its device llvmpipe.
         let part = wanted.to_lowercase().replace("lavapipe", "llvmpipe");
@@ -146,7 +181,10 @@ impl Adapter {
                 .iter()
                 .map(|adapter| format!("{}: {}", adapter.index, adapter.name))
                 .collect();
-            anyhow!("there is no device {wanted:?}; choose from {}", names.join(", "))
+            Error::BadInput(format!(
+                "there is no device {wanted:?}; choose from {}",
+                names.join(", ")
+            ))
         })
     }
 
@@ -162,7 +200,10 @@ impl Adapter {
         };
         self.formats.iter().copied().find(fits).ok_or_else(|| {
             let names: Vec<_> = self.formats.iter().map(ToString::to_string).collect();
-            anyhow!("{} has no depth format {wanted}; these work: {}", self.name, names.join(", "))
+            let (device, names) = (&self.name, names.join(", "));
+            Error::Unsupported(format!(
+                "{device} has no depth format {wanted}; these work: {names}"
+            ))
         })
     }
 
@@ -172,7 +213,8 @@ impl Adapter {
         let counts = limits.framebuffer_color_sample_counts
             & limits.framebuffer_depth_sample_counts
             & limits.framebuffer_stencil_sample_counts
-            & limits.sampled_image_depth_sample_counts;
+            & limits.sampled_image_depth_sample_counts
+            & limits.sampled_image_stencil_sample_counts;
         [1, 2, 4, 8, 16].into_iter().filter(|count| counts.as_raw() & count != 0).collect()
     }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
 
 use super::device::{Device, Owned};
+use crate::error::{Doing, Result};
 
 pub struct Commands {
     pub raw: vk::CommandBuffer,
@@ -58,12 +58,12 @@ impl Commands {
         let (device, buffers) = (self.device(), [self.raw]);
         // SAFETY: the buffer is recording, and the fence is not in use since `begin` waited for it.
         unsafe {
-            device.raw.end_command_buffer(self.raw).context("recording commands")?;
+            device.raw.end_command_buffer(self.raw).doing("recording commands")?;
             device.raw.reset_fences(&[*self.fence])?;
             device
                 .raw
                 .queue_submit(device.queue, &[info.command_buffers(&buffers)], *self.fence)
-                .context("submitting commands")?;
+                .doing("submitting commands")?;
         }
         self.pending = true;
         Ok(())
@@ -74,7 +74,7 @@ impl Commands {
         if std::mem::take(&mut self.pending) {
             // SAFETY: the fence was submitted, so it will signal or the device will be lost.
             unsafe { self.device().raw.wait_for_fences(&[*self.fence], true, u64::MAX) }
-                .context("waiting for the device")?;
+                .doing("waiting for the device")?;
         }
         Ok(())
     }

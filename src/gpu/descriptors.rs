@@ -1,28 +1,30 @@
-//! The three descriptor sets, by how often they change: the frame's data, a texture, a snapshot.
+//! The four descriptor sets, which is as many as every device can bind: the frame's data, a mesh's texture,
+//! the snapshot of depth, and the image that a dilation reads besides.
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use ash::vk::{self, DescriptorType};
 
 use super::device::{Device, Owned};
-use super::memory::{Buffer, Image};
+use super::memory::Buffer;
+use crate::error::Result;
 
 pub const FRAME_SET: u32 = 0;
 pub const TEXTURE_SET: u32 = 1;
 pub const SNAPSHOT_SET: u32 = 2;
+pub const DILATION_SET: u32 = 3;
 
 /// The pass block and the ribbons' segments. Dynamic offsets move both through one buffer.
 const FRAME_BINDINGS: [DescriptorType; 2] = [DescriptorType::UNIFORM_BUFFER_DYNAMIC; 2];
 const IMAGE_BINDINGS: [DescriptorType; 1] = [DescriptorType::COMBINED_IMAGE_SAMPLER];
-const STORAGE_BINDINGS: [DescriptorType; 1] = [DescriptorType::STORAGE_BUFFER];
 
 /// Every graphics pipeline has the same layout, so a set stays bound when the pipeline changes.
 pub struct Layouts {
     pub pipeline: Owned<vk::PipelineLayout>,
     frame: Owned<vk::DescriptorSetLayout>,
     pub image: Owned<vk::DescriptorSetLayout>,
-    pub storage: Owned<vk::DescriptorSetLayout>,
+    /// For `texelFetch`, which needs a sampler but ignores its filters.
+    pub texel_sampler: Owned<vk::Sampler>,
 }
 
 /// A set in a pool of its own, so that dropping it frees it.
@@ -34,49 +36,31 @@ pub struct DescriptorSet {
 
 impl Layouts {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
-        let stages = vk::ShaderStageFlags::VERTEX
-            | vk::ShaderStageFlags::FRAGMENT
-            | vk::ShaderStageFlags::COMPUTE;
-        let set_layout = |name, types: &[DescriptorType]| {
-            let binding = |(&kind, index)| {
-                vk::DescriptorSetLayoutBinding::default()
-                    .binding(index)
-                    .descriptor_type(kind)
-                    .descriptor_count(1)
-                    .stage_flags(stages)
-            };
-            let bindings: Vec<_> = types.iter().zip(0..).map(binding).collect();
-            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-            // SAFETY: `bindings` outlives the call.
-            device.own(name, unsafe { device.raw.create_descriptor_set_layout(&info, None) })
-        };
-        let frame = set_layout("frame set", &FRAME_BINDINGS)?;
-        let image = set_layout("image set", &IMAGE_BINDINGS)?;
-        let sets = [*frame, *image, *image];
+        let frame = set_layout(device, "frame set", &FRAME_BINDINGS)?;
+        let image = set_layout(device, "image set", &IMAGE_BINDINGS)?;
+        let sets = [*frame, *image, *image, *image];
         let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
         // SAFETY: the set layouts are alive.
         let pipeline = device
             .own("pipeline layout", unsafe { device.raw.create_pipeline_layout(&info, None) })?;
-        Ok(Self { pipeline, frame, image, storage: set_layout("storage set", &STORAGE_BINDINGS)? })
+        // SAFETY: the defaults are valid.
+        let sampler = unsafe { device.raw.create_sampler(&Default::default(), None) };
+        Ok(Self { pipeline, frame, image, texel_sampler: device.own("texel sampler", sampler)? })
     }
 
     pub fn frame_set(&self, name: &str) -> Result<DescriptorSet> {
         DescriptorSet::new(name, &self.frame, &FRAME_BINDINGS)
     }
 
-    pub fn storage_set(&self, name: &str) -> Result<DescriptorSet> {
-        DescriptorSet::new(name, &self.storage, &STORAGE_BINDINGS)
-    }
-
     pub fn image_set(
         &self,
         name: &str,
-        image: &Image,
+        image_view: vk::ImageView,
         sampler: vk::Sampler,
     ) -> Result<DescriptorSet> {
         let set = DescriptorSet::new(name, &self.image, &IMAGE_BINDINGS)?;
         let image_layout = vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL;
-        let info = [vk::DescriptorImageInfo { sampler, image_view: *image.view, image_layout }];
+        let info = [vk::DescriptorImageInfo { sampler, image_view, image_layout }];
         let write = vk::WriteDescriptorSet::default()
             .dst_set(set.raw)
             .descriptor_type(IMAGE_BINDINGS[0])
@@ -87,8 +71,31 @@ impl Layouts {
     }
 }
 
+/// One descriptor of each of these types, at the bindings 0, 1 and so on.
+pub fn set_layout(
+    device: &Arc<Device>,
+    name: &str,
+    types: &[DescriptorType],
+) -> Result<Owned<vk::DescriptorSetLayout>> {
+    let stages = vk::ShaderStageFlags::VERTEX
+        | vk::ShaderStageFlags::FRAGMENT
+        | vk::ShaderStageFlags::COMPUTE;
+    let binding = |(index, &kind)| {
+        vk::DescriptorSetLayoutBinding::default()
+            .binding(index)
+            .descriptor_type(kind)
+            .descriptor_count(1)
+            .stage_flags(stages)
+    };
+    let bindings: Vec<_> = (0..).zip(types).map(binding).collect();
+    let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
+    // SAFETY: `bindings` outlives the call.
+    device.own(name, unsafe { device.raw.create_descriptor_set_layout(&info, None) })
+}
+
 impl DescriptorSet {
-    fn new(
+    /// `types` are those that the layout was made with.
+    pub fn new(
         name: &str,
         layout: &Owned<vk::DescriptorSetLayout>,
         types: &'static [DescriptorType],

@@ -5,19 +5,20 @@ use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result};
 use ash::prelude::VkResult;
 use ash::{ext, khr, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
-use super::{Adapter, Instance};
+use super::{Adapter, Instance, Profile};
+use crate::error::{Doing, Result};
 
 pub struct Device {
     pub raw: ash::Device,
     /// The one queue: it draws, copies and presents. Only the owner of the `Gpu` submits to it.
     pub queue: vk::Queue,
     pub adapter: Adapter,
+    pub profile: Profile,
     pub allocator: ManuallyDrop<Arc<Mutex<Allocator>>>,
     debug: Option<ext::debug_utils::Device>,
     pub instance: Arc<Instance>,
@@ -27,6 +28,7 @@ impl Device {
     pub fn new(
         instance: Arc<Instance>,
         adapter: Adapter,
+        profile: Profile,
         extensions: &[&CStr],
     ) -> Result<Arc<Self>> {
         let mut features = vk::PhysicalDeviceFeatures::default();
@@ -62,7 +64,7 @@ impl Device {
                 None,
             )
         };
-        let raw = created.with_context(|| format!("opening {}", adapter.name))?;
+        let raw = created.doing(format_args!("opening {}", adapter.name))?;
 
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.raw.clone(),
@@ -73,7 +75,9 @@ impl Device {
             allocation_sizes: AllocationSizes::new(32 << 20, 32 << 20),
         });
         // SAFETY: the device has made nothing yet.
-        let allocator = allocator.inspect_err(|_| unsafe { raw.destroy_device(None) })?;
+        let allocator = allocator
+            .inspect_err(|_| unsafe { raw.destroy_device(None) })
+            .doing("creating the allocator")?;
         Ok(Arc::new(Self {
             // SAFETY: the device was created with one queue of this family.
             queue: unsafe { raw.get_device_queue(adapter.queue_family, 0) },
@@ -81,6 +85,7 @@ impl Device {
             allocator: ManuallyDrop::new(Arc::new(Mutex::new(allocator))),
             raw,
             adapter,
+            profile,
             instance,
         }))
     }
@@ -88,7 +93,7 @@ impl Device {
     /// Takes charge of what a `create_*` call returned. The name goes into its error, or else to
     /// validation messages and capture tools.
     pub fn own<T: Destroy>(self: &Arc<Self>, name: &str, created: VkResult<T>) -> Result<Owned<T>> {
-        let raw = created.with_context(|| format!("creating {name}"))?;
+        let raw = created.doing(format_args!("creating {name}"))?;
         if let (Some(debug), Ok(name)) = (&self.debug, CString::new(name)) {
             let info =
                 vk::DebugUtilsObjectNameInfoEXT::default().object_handle(raw).object_name(&name);

@@ -3,12 +3,15 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::{Arc, Mutex};
 
-use anyhow::{Context, Result, anyhow, ensure};
 use ash::{ext, khr, vk};
+
+use crate::error::{Doing, Error, Result, ensure};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
 pub(super) const NO_DRIVER: &str = "there is no Vulkan driver; install your GPU's, or lavapipe, which needs no GPU \
     (on Debian and Ubuntu: `apt install mesa-vulkan-drivers`)";
+pub(super) const CANNOT_PRESENT: &str = "no Vulkan driver can present to this display; install one that can \
+    (on Debian and Ubuntu: `apt install mesa-vulkan-drivers`), or use `zstencil render`";
 
 /// Collects what the validation layer says. A clone that outlives the renderer also hears of leaks.
 #[derive(Clone, Debug, Default)]
@@ -40,9 +43,10 @@ impl Instance {
     ) -> Result<Arc<Self>> {
         // SAFETY: the system's Vulkan loader is trusted to initialise itself soundly.
         let entry = unsafe { ash::Entry::load() }.map_err(|_| {
-            anyhow!(
+            Error::Unsupported(
                 "there is no Vulkan loader; install it with a driver (on Debian and Ubuntu: \
                  `apt install libvulkan1 mesa-vulkan-drivers`; on macOS: the Vulkan SDK)"
+                    .into(),
             )
         })?;
         // SAFETY: a query with no preconditions.
@@ -79,6 +83,7 @@ impl Instance {
             let present = unsafe { entry.enumerate_instance_layer_properties() }?;
             ensure!(
                 present.iter().any(|layer| layer.layer_name_as_c_str() == Ok(VALIDATION_LAYER)),
+                Unsupported,
                 "validation needs the Khronos layer; install it (on Debian and Ubuntu: `apt install vulkan-validationlayers`)"
             );
             extensions.push(ext::validation_features::NAME.as_ptr());
@@ -87,10 +92,13 @@ impl Instance {
         // SAFETY: all that `info` points to outlives the call.
         let created =
             unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) };
-        let raw = created.map_err(|error| match error {
-            vk::Result::ERROR_INCOMPATIBLE_DRIVER => anyhow!(NO_DRIVER),
-            other => anyhow!(other).context("creating the Vulkan instance"),
-        })?;
+        let raw = match created {
+            Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => Err(Error::Unsupported(NO_DRIVER.into())),
+            Err(vk::Result::ERROR_EXTENSION_NOT_PRESENT) if !surface_extensions.is_empty() => {
+                Err(Error::Unsupported(CANNOT_PRESENT.into()))
+            }
+            other => other.doing("creating the Vulkan instance"),
+        }?;
 
         let debug_utils = has(ext::debug_utils::NAME);
         let mut instance = Self {
@@ -105,7 +113,7 @@ impl Instance {
             // SAFETY: the instance keeps the list of messages alive for as long as the messenger.
             let created =
                 unsafe { debug.create_debug_utils_messenger(&messenger_info(validation), None) };
-            instance.messenger = created.context("creating the validation messenger")?;
+            instance.messenger = created.doing("creating the validation messenger")?;
         }
         Ok(Arc::new(instance))
     }

@@ -4,58 +4,53 @@ use std::mem::offset_of;
 
 use ash::vk::{self, Format, VertexInputAttributeDescription, VertexInputBindingDescription};
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, UVec4, Vec2, Vec4};
+use glam::{IVec4, Mat4, UVec4, Vec2, Vec4};
 
-use crate::plan::{Draws, Lighting, Paint, Pass, Placement, Plan};
+use super::shaders::Shading;
+use crate::geometry::Rect;
+use crate::plan::{Draws, InstanceData, Paint, Pass, Plan};
+use crate::state::MAX_LIGHTS;
 
-/// The SPIR-V that `build.rs` made.
-pub mod spirv {
-    include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
-}
-
+/// The uniform block of one pass. The shader says what each field means.
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct PassBlock {
     clip_from_eye: Mat4,
     clip_plane: Vec4,
     paint: Vec4,
-    veil: Vec4,
     depth_coefficients: Vec4,
     projection: Vec4,
     up: Vec4,
-    lights: [Vec4; Lighting::MAX_LIGHTS],
-    light_shares: [f32; Lighting::MAX_LIGHTS],
+    lights: [Vec4; MAX_LIGHTS],
+    light_shares: [f32; MAX_LIGHTS],
+    area: IVec4,
     image_size: Vec2,
     depth_range: Vec2,
-    scissor: Vec4,
     bias_constant: f32,
     bias_slope: f32,
     bias_clamp: f32,
     depth_step: f32,
     coarse_steps: f32,
     far_depth: f32,
-    backdrop_depth: f32,
+    triangle_depth: f32,
     opacity: f32,
     pixel_size: f32,
-    ribbon_width: f32,
-    ribbon_left: f32,
+    width: f32,
     ribbon_dash: f32,
     ribbon_setback: f32,
+    farthest_mark: f32,
+    marked_bits: u32,
     /// Pads the block to a whole row of 16 bytes.
-    unused: [f32; 3],
+    unused: [f32; 2],
 }
 
 impl PassBlock {
     pub fn new(plan: &Plan, pass: &Pass) -> Self {
-        let scissor = pass.scissor;
-        let steps = |bits: u32| ((1_u32 << bits) - 1) as f32;
         let light = |index: usize| pass.lighting.lights.get(index).copied().unwrap_or_default();
-        let ribbons = if let Draws::Ribbons(ribbons) = &pass.draws { Some(ribbons) } else { None };
-        Self {
+        let mut block = Self {
             clip_from_eye: pass.transform.clip_from_eye,
             clip_plane: pass.clip_plane.unwrap_or_default(),
             paint: if let Paint::Flat(color) = pass.color.paint { color } else { Vec4::ZERO },
-            veil: pass.veil,
             depth_coefficients: plan.mapping.coefficients().as_vec4(),
             projection: match plan.mapping.is_w_buffer() {
                 true => plan.mapping.of_projection().coefficients().as_vec4(),
@@ -66,24 +61,30 @@ impl PassBlock {
             light_shares: std::array::from_fn(|index| light(index).1),
             image_size: plan.size.extent().as_vec2(),
             depth_range: pass.depth.range.into(),
-            scissor: UVec4::new(scissor.left, scissor.top, scissor.right, scissor.bottom).as_vec4(),
             bias_constant: pass.depth.bias.constant,
             bias_slope: pass.depth.bias.slope,
             bias_clamp: pass.depth.bias.clamp,
             depth_step: plan.depth_step(),
-            coarse_steps: plan.mapping.bits.map_or(0.0, steps),
+            coarse_steps: plan.mapping.bits.map_or(0.0, |bits| ((1_u32 << bits) - 1) as f32),
             far_depth: plan.mapping.far_depth(),
-            backdrop_depth: if let Draws::Backdrop(depth) = pass.draws { depth } else { 0.0 },
             opacity: pass.color.opacity,
             pixel_size: pass.transform.pixel_size,
-            ribbon_width: ribbons.map_or(0.0, |ribbons| ribbons.width),
-            ribbon_left: ribbons.map_or(0.0, |it| {
-                if it.one_sided { it.width.min(2.0) / 2.0 } else { it.width / 2.0 }
-            }),
-            unused: [0.0; 3],
-            ribbon_dash: ribbons.map_or(0.0, |ribbons| ribbons.dash),
-            ribbon_setback: ribbons.and_then(|ribbons| ribbons.setback).unwrap_or(0.0),
+            ..Self::default()
+        };
+        let mut area = pass.scissor;
+        match &pass.draws {
+            Draws::Meshes(_) | Draws::Volume(_) => {}
+            Draws::FullScreenTriangle(depth) => block.triangle_depth = *depth,
+            Draws::Ribbons(ribbons) => {
+                (block.width, block.ribbon_dash) = (ribbons.width, ribbons.dash);
+                block.ribbon_setback = ribbons.setback.unwrap_or(0.0);
+            }
+            Draws::RowDistances(dilation) | Draws::Dilated(dilation) => {
+                (block.width, block.marked_bits) = (dilation.radius, dilation.bits.into());
+                (block.farthest_mark, area) = (dilation.farthest, dilation.area);
+            }
         }
+        Self { area: UVec4::new(area.left, area.top, area.right, area.bottom).as_ivec4(), ..block }
     }
 }
 
@@ -93,7 +94,7 @@ impl PassBlock {
 pub struct Constants {
     pub own_color: vk::Bool32,
     pub id_color: vk::Bool32,
-    pub premultiply: vk::Bool32,
+    pub blended: vk::Bool32,
     pub textured: vk::Bool32,
     pub vertex_colors: vk::Bool32,
     pub translucent: vk::Bool32,
@@ -104,76 +105,113 @@ pub struct Constants {
     pub two_sided: vk::Bool32,
     pub own_depth: vk::Bool32,
     pub samples: u32,
-    pub encode: vk::Bool32,
-    pub strict_scissor: vk::Bool32,
-    pub veiled: vk::Bool32,
-    pub sunlit: vk::Bool32,
-    pub shaded: vk::Bool32,
+    pub encode_srgb: vk::Bool32,
+    pub scissor_in_shader: vk::Bool32,
+    pub reach: u32,
 }
 
 /// The vertex buffer bindings. Each attribute of a mesh has its own, so a pass that needs only
 /// positions reads only positions.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Binding {
     Positions,
     Normals,
     Uvs,
     Colors,
-    Placements,
+    Instances,
 }
 
-/// The inputs of `surface.vert`, for a pipeline with these constants.
+/// The inputs of a mesh's vertex shader, by the locations that it declares.
 pub fn vertex_input(
+    shading: Shading,
     constants: &Constants,
     homogeneous: bool,
 ) -> (Vec<VertexInputBindingDescription>, Vec<VertexInputAttributeDescription>) {
+    use Binding::*;
     const VEC2: Format = Format::R32G32_SFLOAT;
     const VEC3: Format = Format::R32G32B32_SFLOAT;
     const VEC4: Format = Format::R32G32B32A32_SFLOAT;
-    let position =
-        if homogeneous { (Binding::Positions, VEC4, 16) } else { (Binding::Positions, VEC3, 12) };
-    // The shader declares every input, so one that it will not read points at the positions.
-    let optional = |used: u32, stream| if used != 0 { stream } else { position };
-    let streams = [
-        position,
-        optional(constants.light_count, (Binding::Normals, VEC3, 12)),
-        optional(constants.textured, (Binding::Uvs, VEC2, 8)),
-        optional(constants.vertex_colors, (Binding::Colors, VEC4, 16)),
+    let (position_format, position_size) = if homogeneous { (VEC4, 16) } else { (VEC3, 12) };
+    // A mesh need not have an attribute that the constants switch off. The shader still declares it,
+    // so it is pointed at the positions.
+    let if_used = |constant: u32, binding, format| match constant {
+        0 => (Positions, position_format, 0),
+        _ => (binding, format, 0),
+    };
+    let (matrix, normal_matrix) =
+        (offset_of!(InstanceData, eye_from_model), offset_of!(InstanceData, normal_matrix));
+    let by_location = [
+        (Positions, position_format, 0),
+        (Instances, VEC4, matrix),
+        (Instances, VEC4, matrix + 16),
+        (Instances, VEC4, matrix + 32),
+        (Instances, VEC4, offset_of!(InstanceData, color)),
+        (Instances, VEC3, offset_of!(InstanceData, emission)),
+        (Instances, Format::R8G8B8A8_UNORM, offset_of!(InstanceData, id)),
+        if_used(constants.light_count, Normals, VEC3),
+        (Instances, VEC3, normal_matrix),
+        (Instances, VEC3, normal_matrix + 16),
+        (Instances, VEC3, normal_matrix + 32),
+        if_used(constants.textured, Uvs, VEC2),
+        if_used(constants.vertex_colors, Colors, VEC4),
+        (Instances, VEC2, offset_of!(InstanceData, cutoff)),
     ];
-    let rows = |format, first: usize| (0..3).map(move |row| (format, first + 16 * row));
-    let of_instance = (rows(VEC4, offset_of!(Placement, eye_from_model)))
-        .chain(rows(VEC3, offset_of!(Placement, normal_matrix)))
-        .chain([
-            (VEC4, offset_of!(Placement, color)),
-            // As four fractions, the id passes through a colour attachment unchanged.
-            (Format::R8G8B8A8_UNORM, offset_of!(Placement, id)),
-            (VEC2, offset_of!(Placement, cutoff)),
-        ]);
-
-    let attributes = (streams.iter().map(|&(binding, format, _)| (binding as u32, format, 0)))
-        .chain(
-            of_instance.map(|(format, offset)| (Binding::Placements as u32, format, offset as u32)),
-        )
-        .zip(0..)
-        .map(|((binding, format, offset), location)| VertexInputAttributeDescription {
+    let is_declared = |location: u32| match shading {
+        Shading::Flat => location <= 6,
+        Shading::Gouraud => location <= 10 && location != 6,
+        Shading::Material => true,
+    };
+    let attributes: Vec<_> = (0..)
+        .zip(by_location)
+        .filter(|&(location, _)| is_declared(location))
+        .map(|(location, (binding, format, offset))| VertexInputAttributeDescription {
             location,
-            binding,
+            binding: binding as u32,
             format,
-            offset,
+            offset: offset as u32,
+        })
+        .collect();
+
+    let strides = [
+        (Positions, position_size),
+        (Normals, 12),
+        (Uvs, 8),
+        (Colors, 16),
+        (Instances, size_of::<InstanceData>()),
+    ];
+    let bindings = strides
+        .into_iter()
+        .filter(|&(binding, _)| attributes.iter().any(|it| it.binding == binding as u32))
+        .map(|(binding, stride)| VertexInputBindingDescription {
+            binding: binding as u32,
+            stride: stride as u32,
+            input_rate: if binding == Instances {
+                vk::VertexInputRate::INSTANCE
+            } else {
+                vk::VertexInputRate::VERTEX
+            },
         });
-    let bindings = (streams.iter().enumerate().filter(|(slot, stream)| stream.0 as usize == *slot))
-        .map(|(_, &(binding, _, stride))| (binding as u32, stride, vk::VertexInputRate::VERTEX))
-        .chain([(
-            Binding::Placements as u32,
-            size_of::<Placement>() as u32,
-            vk::VertexInputRate::INSTANCE,
-        )])
-        .map(|(binding, stride, input_rate)| VertexInputBindingDescription {
+    (bindings.collect(), attributes)
+}
+
+/// The one input of `rectangles.vert`.
+pub fn rectangle_input()
+-> (Vec<VertexInputBindingDescription>, Vec<VertexInputAttributeDescription>) {
+    let (binding, stride) = (Binding::Instances as u32, size_of::<Rect>() as u32);
+    let rectangle = VertexInputAttributeDescription {
+        location: 0,
+        binding,
+        format: Format::R32G32B32A32_UINT,
+        offset: 0,
+    };
+    (
+        vec![VertexInputBindingDescription {
             binding,
             stride,
-            input_rate,
-        });
-    (bindings.collect(), attributes.collect())
+            input_rate: vk::VertexInputRate::INSTANCE,
+        }],
+        vec![rectangle],
+    )
 }
 
 #[cfg(test)]
@@ -188,11 +226,11 @@ mod tests {
         macro_rules! offsets {
             ($($field:ident)*) => { vec![$((stringify!($field), offset_of!(PassBlock, $field) as u32)),*] };
         }
-        let host = offsets!(clip_from_eye clip_plane paint veil depth_coefficients projection up lights
-            light_shares image_size depth_range scissor bias_constant bias_slope bias_clamp depth_step coarse_steps
-            far_depth backdrop_depth opacity pixel_size ribbon_width ribbon_left ribbon_dash ribbon_setback);
+        let host = offsets!(clip_from_eye clip_plane paint depth_coefficients projection up lights light_shares
+            area image_size depth_range bias_constant bias_slope bias_clamp depth_step coarse_steps far_depth
+            triangle_depth opacity pixel_size width ribbon_dash ribbon_setback farthest_mark marked_bits);
 
-        let module = rspirv::dr::load_words(spirv::BACKDROP_VERT[0]).unwrap();
+        let module = rspirv::dr::load_words(crate::gpu::shaders::spirv::FULL_SCREEN_VERT).unwrap();
         let named =
             module.debug_names.iter().find(|name| name.operands[1] == Operand::from("PassBlock"));
         let block = &named.unwrap().operands[0];

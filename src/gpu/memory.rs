@@ -3,14 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow};
 use ash::vk;
 use gpu_allocator::MemoryLocation;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
 
 use super::device::{Device, Owned};
-use super::host::prefer_huge_pages;
-use crate::geometry::Size;
+use super::lavapipe::host::prefer_huge_pages;
+use super::profile::ShortCut;
+use crate::error::{Doing, Result};
+use crate::geometry::{Rect, Size};
 
 /// A piece of one of the allocator's blocks. Those that the host can map are always coherent, so
 /// nothing here flushes or invalidates.
@@ -28,18 +29,14 @@ impl Memory {
         linear: bool,
     ) -> Result<Self> {
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
-        let allocation = (device
-            .allocator
-            .lock()
-            .map_err(|_| anyhow!("the allocator is poisoned"))?)
-        .allocate(&AllocationCreateDesc { name, requirements, location, linear, allocation_scheme })
-        .with_context(|| {
-            format!(
-                "there is no room for {} MB of {name}; try a smaller size or less MSAA",
-                requirements.size >> 20
-            )
-        })?;
-        if device.adapter.is_cpu() {
+        let request =
+            AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
+        let megabytes = requirements.size >> 20;
+        let allocated = device.allocator.lock().doing("locking the allocator")?.allocate(&request);
+        let allocation = allocated.doing(format_args!(
+            "there is no room for {megabytes} MB of {name}; try a smaller size or less MSAA"
+        ))?;
+        if device.profile.takes(ShortCut::HugePages) {
             allocation.mapped_slice().inspect(|bytes| prefer_huge_pages(bytes));
         }
         Ok(Self { allocation, device: device.clone() })
@@ -108,8 +105,6 @@ impl Buffer {
 pub struct Image {
     // A view is destroyed before its image, and an image before its memory.
     pub view: Owned<vk::ImageView>,
-    /// Of an sRGB attachment on a CPU device: the same bytes, with no conversion.
-    pub unorm_view: Option<Owned<vk::ImageView>>,
     pub raw: Owned<vk::Image>,
     /// All that the format has. Barriers must name depth and stencil together.
     pub aspects: vk::ImageAspectFlags,
@@ -123,6 +118,14 @@ pub struct ImageSpec {
     pub usage: vk::ImageUsageFlags,
     pub samples: u32,
     pub levels: u32,
+    pub flags: vk::ImageCreateFlags,
+}
+
+impl ImageSpec {
+    /// With one sample and one mip level.
+    pub fn new(size: Size, format: vk::Format, usage: vk::ImageUsageFlags) -> Self {
+        Self { size, format, usage, samples: 1, levels: 1, flags: Default::default() }
+    }
 }
 
 impl Image {
@@ -141,15 +144,8 @@ impl Image {
         } else {
             aspects
         };
-        let two_views = device.adapter.is_cpu()
-            && spec.format == vk::Format::R8G8B8A8_SRGB
-            && spec.usage.contains(vk::ImageUsageFlags::COLOR_ATTACHMENT);
         let info = vk::ImageCreateInfo::default()
-            .flags(if two_views {
-                vk::ImageCreateFlags::MUTABLE_FORMAT
-            } else {
-                Default::default()
-            })
+            .flags(spec.flags)
             .image_type(vk::ImageType::TYPE_2D)
             .format(spec.format)
             .extent(extent(spec.size).into())
@@ -167,17 +163,41 @@ impl Image {
                 memory.allocation.memory(),
                 memory.allocation.offset(),
             )?;
-            let view = |format| {
-                let info = vk::ImageViewCreateInfo::default()
-                    .image(*raw)
-                    .view_type(vk::ImageViewType::TYPE_2D)
-                    .format(format)
-                    .subresource_range(levels(viewed, 0..spec.levels));
-                device.own(name, device.raw.create_image_view(&info, None))
-            };
-            let unorm_view = two_views.then(|| view(vk::Format::R8G8B8A8_UNORM)).transpose()?;
-            Ok(Self { view: view(spec.format)?, unorm_view, raw, aspects, _memory: memory })
+            let view = create_view(&raw, name, spec.format, levels(viewed, 0..spec.levels))?;
+            Ok(Self { view, raw, aspects, _memory: memory })
         }
+    }
+
+    /// A view of its first level in another aspect or format. It must be dropped before the image.
+    pub fn other_view(
+        &self,
+        name: &str,
+        format: vk::Format,
+        aspects: vk::ImageAspectFlags,
+    ) -> Result<Owned<vk::ImageView>> {
+        create_view(&self.raw, name, format, levels(aspects, 0..1))
+    }
+}
+
+fn create_view(
+    image: &Owned<vk::Image>,
+    name: &str,
+    format: vk::Format,
+    range: vk::ImageSubresourceRange,
+) -> Result<Owned<vk::ImageView>> {
+    let info = vk::ImageViewCreateInfo::default()
+        .image(**image)
+        .view_type(vk::ImageViewType::TYPE_2D)
+        .format(format)
+        .subresource_range(range);
+    // SAFETY: the image is bound to memory, has these aspects and levels, and allows this format.
+    image.device.own(name, unsafe { image.device.raw.create_image_view(&info, None) })
+}
+
+pub fn rect(rect: Rect) -> vk::Rect2D {
+    vk::Rect2D {
+        offset: vk::Offset2D { x: rect.left as i32, y: rect.top as i32 },
+        extent: extent(rect.size()),
     }
 }
 

@@ -3,7 +3,6 @@
 
 use std::sync::{Arc, Weak};
 
-use anyhow::Result;
 use ash::vk::{self, BufferUsageFlags as Usage};
 use bytemuck::cast_slice;
 use gpu_allocator::MemoryLocation;
@@ -11,7 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::commands::Commands;
 use super::memory::Buffer;
-use crate::geometry::Mesh;
+use super::profile::ShortCut;
+use crate::error::Result;
+use crate::geometry::{Mesh, MeshId};
 use crate::plan::Plan;
 
 /// Small meshes share a buffer of about this size, so that there are never very many.
@@ -23,23 +24,22 @@ pub struct DeviceMesh {
     pub attributes: [u64; 4],
     pub triangles: u64,
     pub lines: u64,
-    /// It keeps the address that is the key from being used again.
+    /// Tells when nobody holds the mesh any more.
     source: Weak<Mesh>,
 }
 
 #[derive(Default)]
-pub struct Meshes(FxHashMap<usize, DeviceMesh>);
+pub struct Meshes(FxHashMap<MeshId, DeviceMesh>);
 
 impl Meshes {
-    pub fn get(&self, mesh: &Arc<Mesh>) -> &DeviceMesh {
-        &self.0[&Arc::as_ptr(mesh).addr()]
+    pub fn get(&self, mesh: &Mesh) -> &DeviceMesh {
+        &self.0[&mesh.id()]
     }
 
     pub fn upload_new(&mut self, plan: &Plan, commands: &mut Commands) -> Result<()> {
         let mut listed = FxHashSet::default();
-        let is_new = |mesh: &&Arc<Mesh>| {
-            !self.0.contains_key(&Arc::as_ptr(mesh).addr()) && listed.insert(Arc::as_ptr(mesh))
-        };
+        let is_new =
+            |mesh: &&Arc<Mesh>| !self.0.contains_key(&mesh.id()) && listed.insert(mesh.id());
         let new: Vec<_> = plan.mesh_draws().map(|draw| &draw.mesh).filter(is_new).collect();
         if !new.is_empty() {
             // A frame in flight holds its plan, so no mesh that it draws is freed here.
@@ -80,8 +80,8 @@ impl Meshes {
         };
         let offsets: Vec<_> = meshes.iter().map(|mesh| streams(mesh).map(&mut append)).collect();
 
-        // A CPU device reads host memory as fast as any. A GPU wants a copy in its own.
-        if !device.adapter.is_cpu() {
+        // That was a staging buffer: a GPU reads its own memory far faster than the host's.
+        if !device.profile.takes(ShortCut::HostMeshes) {
             let local = Buffer::new(
                 &device,
                 "meshes",
@@ -111,7 +111,7 @@ impl Meshes {
                 lines,
                 source: Arc::downgrade(mesh),
             };
-            self.0.insert(Arc::as_ptr(mesh).addr(), uploaded);
+            self.0.insert(mesh.id(), uploaded);
         }
         Ok(())
     }

@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use ash::vk;
 use rustc_hash::FxHashMap;
 
 use super::Feature;
 use super::descriptors::Layouts;
 use super::device::{Device, Owned};
-use super::interface::{Constants, spirv, vertex_input};
-use super::pipeline_key::{PipelineKey, Shaders};
+use super::interface::{rectangle_input, vertex_input};
+use super::pipeline_key::PipelineKey;
+use super::shaders::{Program, Shader};
+use crate::error::Result;
 use crate::plan::{Blend, Stencil};
 
 const DYNAMIC_STATE: [vk::DynamicState; 6] = [
@@ -59,34 +60,22 @@ impl Pipelines {
         render_pass: vk::RenderPass,
     ) -> Result<Owned<vk::Pipeline>> {
         let device = &self.cache.device;
-        let entry =
-            |id: u32| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 };
-        let entries: Vec<_> = (0..size_of::<Constants>() as u32 / 4).map(entry).collect();
-        let constants = vk::SpecializationInfo::default()
-            .map_entries(&entries)
-            .data(bytemuck::bytes_of(&key.constants));
-        let module = |code: &[u32]| {
-            let info = vk::ShaderModuleCreateInfo::default().code(code);
-            // SAFETY: the code is what shaderc made.
-            device.own(name, unsafe { device.raw.create_shader_module(&info, None) })
-        };
-        let modules = shader_code(key).map(module).collect::<Result<Vec<_>>>()?;
-        let stages: Vec<_> =
-            (modules.iter().zip([vk::ShaderStageFlags::VERTEX, vk::ShaderStageFlags::FRAGMENT]))
-                .map(|(module, stage)| {
-                    vk::PipelineShaderStageCreateInfo::default()
-                        .stage(stage)
-                        .module(**module)
-                        .name(c"main")
-                        .specialization_info(&constants)
-                })
-                .collect();
+        let (multisampled, constants) =
+            (key.constants.samples > 1, bytemuck::bytes_of(&key.constants));
+        let shader = |stage, code| Shader::new(device, name, stage, code, constants);
+        let mut shaders =
+            vec![shader(vk::ShaderStageFlags::VERTEX, key.program.vertex(multisampled))?];
+        if let Some(code) = key.program.fragment(multisampled) {
+            shaders.push(shader(vk::ShaderStageFlags::FRAGMENT, code)?);
+        }
+        let specialization = shaders[0].specialization();
+        let stages: Vec<_> = shaders.iter().map(|shader| shader.stage(&specialization)).collect();
 
-        let (bindings, attributes) = match key.shaders {
-            Shaders::Mesh | Shaders::Volume => {
-                vertex_input(&key.constants, key.shaders == Shaders::Volume)
-            }
-            Shaders::Backdrop | Shaders::Ribbon { .. } => Default::default(),
+        // Ribbons and full-screen triangles make their vertices from their indices alone.
+        let (bindings, attributes) = match key.program {
+            Program::Mesh { shading, .. } => vertex_input(shading, &key.constants, key.homogeneous),
+            Program::RowDistances | Program::Dilate => rectangle_input(),
+            _ => Default::default(),
         };
         let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
             .vertex_binding_descriptions(&bindings)
@@ -113,7 +102,7 @@ impl Pipelines {
             .stencil_test_enable(key.stencil.is_some())
             .front(front)
             .back(back);
-        let attachments = Vec::from_iter(key.formats.color.map(|_| blend_state(key)));
+        let attachments = [blend_state(key)];
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&DYNAMIC_STATE);
 
@@ -129,43 +118,14 @@ impl Pipelines {
             .dynamic_state(&dynamic)
             .layout(*self.layouts.pipeline)
             .render_pass(render_pass);
-        // SAFETY: all that `info` points to outlives the call, and `support` has checked the features.
+        // SAFETY: all that `info` points to outlives the call, its enums have been validated, and
+        // `support` has checked the features.
         let created = unsafe { device.raw.create_graphics_pipelines(*self.cache, &[info], None) };
         device.own(name, created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error))
     }
 }
 
-/// The vertex shader, and the fragment shader if there is work for one. A pass that writes only
-/// depth or stencil needs none. The macros of each variant are listed in `build.rs`.
-fn shader_code(key: &PipelineKey) -> impl Iterator<Item = &'static [u32]> {
-    let variant = |macros: &[bool]| {
-        macros.iter().rev().fold(0, |index, &defined| 2 * index + usize::from(defined))
-    };
-    let (no_color, multisampled) = (key.formats.color.is_none(), key.formats.samples > 1);
-    let (paints, own_depth) = (!key.color_mask.is_empty(), key.constants.own_depth != 0);
-    let discards = key.peel || key.constants.cutout != 0 || key.constants.strict_scissor != 0;
-    let Constants { sunlit, two_sided, textured, vertex_colors, lamps, cutout, hatched, .. } =
-        key.constants;
-    let (front, back) = (sunlit != 0, sunlit & two_sided != 0);
-    let details = textured | vertex_colors | lamps | cutout | hatched != 0;
-    let points = key.polygon_mode == vk::PolygonMode::POINT;
-    let (vertex, fragment) = match key.shaders {
-        Shaders::Mesh | Shaders::Volume => (
-            spirv::SURFACE_VERT[variant(&[key.clipped, points, front, back, details])],
-            (paints || own_depth || discards).then(|| {
-                spirv::SURFACE_FRAG
-                    [variant(&[no_color, multisampled, own_depth, key.peel, front, back, details])]
-            }),
-        ),
-        Shaders::Backdrop => (spirv::BACKDROP_VERT[0], paints.then_some(spirv::BACKDROP_FRAG[0])),
-        Shaders::Ribbon { short } => (
-            spirv::RIBBON_VERT[variant(&[multisampled, short])],
-            Some(spirv::RIBBON_FRAG[variant(&[no_color, multisampled, short])]),
-        ),
-    };
-    [vertex].into_iter().chain(fragment)
-}
-
+/// The reference and the masks are dynamic state.
 fn stencil_op_state(stencil: Stencil) -> vk::StencilOpState {
     let Stencil { compare_op, fail_op, depth_fail_op, pass_op, .. } = stencil;
     vk::StencilOpState { compare_op, fail_op, depth_fail_op, pass_op, ..Default::default() }

@@ -2,28 +2,23 @@
 
 use ash::vk;
 
+use super::Profile;
 use super::interface::Constants;
 use super::render_pass::Formats;
-use crate::plan::{Bias, Blend, Draws, Elements, Look, MeshDraw, Paint, Pass, Plan, Stencil};
+use super::shaders::{FragmentDepth, Program, Shading};
+use super::target::Framebuffer;
+use crate::plan::{
+    Bias, Blend, Draws, Elements, MaterialFlags, MeshDraw, Paint, Pass, Plan, Stencil,
+};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Shaders {
-    Mesh,
-    /// The mesh shaders, fed four coordinates.
-    Volume,
-    Backdrop,
-    Ribbon {
-        short: bool,
-    },
-}
-
+/// Draws with equal keys share a pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PipelineKey {
     pub formats: Formats,
-    pub shaders: Shaders,
+    pub program: Program,
     pub constants: Constants,
-    pub clipped: bool,
-    pub peel: bool,
+    /// Positions have four coordinates, as those of a shadow volume do.
+    pub homogeneous: bool,
     /// Whether the fragment shader should run for each sample, if the device can do that.
     pub per_sample: bool,
     pub topology: vk::PrimitiveTopology,
@@ -41,74 +36,116 @@ pub struct PipelineKey {
 }
 
 impl PipelineKey {
-    pub fn new(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, encoded: bool) -> Self {
-        let color_mask =
-            if plan.color.is_some() { pass.color.write_mask } else { Default::default() };
-        let blend = pass.color.blend.filter(|_| !color_mask.is_empty());
-        let (shaders, own_depth) = match &pass.draws {
-            Draws::Meshes(_) => {
-                (Shaders::Mesh, plan.mapping.needs_shader() && pass.depth.enabled())
-            }
-            Draws::Volume(_) => (Shaders::Volume, plan.mapping.needs_shader()),
-            Draws::Backdrop(_) => (Shaders::Backdrop, false),
-            Draws::Ribbons(ribbons) => {
-                (Shaders::Ribbon { short: ribbons.short }, ribbons.setback.is_some())
-            }
-        };
-        let (cull_mode, plain) = (pass.cull_mode(draw), Look::default());
-        let look = draw.map_or(&plain, |draw| &draw.look);
-        let paints = |paint| !color_mask.is_empty() && pass.color.paint == paint;
-        let (own, lights) = (paints(Paint::Own), &pass.lighting.lights);
-        let (lit, material) = (own && look.lit && !lights.is_empty(), own || look.cutout);
-        let lamps = lit && lights.iter().any(|(light, _)| light.w != 0.0);
-        let patterned = look.texture.is_some() || look.vertex_colors || look.hatched;
+    pub fn new(
+        plan: &Plan,
+        pass: &Pass,
+        draw: Option<&MeshDraw>,
+        framebuffer: &Framebuffer,
+        profile: &Profile,
+    ) -> Self {
+        let paints = pass.paints() && framebuffer.formats.color.is_some();
         let constants = Constants {
-            own_color: own.into(),
-            id_color: paints(Paint::Id).into(),
-            premultiply: blend.is_some().into(),
-            textured: (material && look.texture.is_some()).into(),
-            vertex_colors: (material && look.vertex_colors).into(),
-            translucent: (own && look.translucent).into(),
-            cutout: look.cutout.into(),
-            hatched: (own && look.hatched).into(),
-            light_count: if lit { lights.len() as u32 } else { 0 },
-            lamps: lamps.into(),
-            two_sided: (lit && !cull_mode.contains(vk::CullModeFlags::BACK)).into(),
-            own_depth: own_depth.into(),
-            samples: plan.samples,
-            encode: encoded.into(),
-            strict_scissor: (pass.strict_scissor && plan.samples > 1).into(),
-            veiled: (!color_mask.is_empty() && pass.veil.w > 0.0).into(),
-            sunlit: (lit && !lamps).into(),
-            shaded: (lit || (own && patterned)).into(),
+            encode_srgb: (paints && framebuffer.unorm_view).into(),
+            scissor_in_shader: (profile.scissor_leaks && pass.scissor_shows && plan.samples > 1)
+                .into(),
+            ..constants(plan, pass, draw, paints)
         };
-        let lines = draw.is_some_and(|draw| matches!(draw.elements, Elements::Lines(_)));
-        let fixed = |stencil| Stencil { reference: 0, compare_mask: 0, write_mask: 0, ..stencil };
-        let ribbon = matches!(shaders, Shaders::Ribbon { .. });
+        let program = program(pass, &constants, paints);
+        let writes_depth = matches!(
+            program,
+            Program::Mesh { fragment: Some(FragmentDepth::Written | FragmentDepth::Peeled), .. }
+        );
+        let topology = match (program, draw.map(|draw| &draw.elements)) {
+            (Program::RowDistances | Program::Dilate, _) => vk::PrimitiveTopology::TRIANGLE_STRIP,
+            (_, Some(Elements::Lines(_))) => vk::PrimitiveTopology::LINE_LIST,
+            _ => vk::PrimitiveTopology::TRIANGLE_LIST,
+        };
+        let fixed_part =
+            |stencil| Stencil { reference: 0, compare_mask: 0, write_mask: 0, ..stencil };
         Self {
-            formats: Formats::of(plan),
-            shaders,
+            formats: framebuffer.formats,
+            program,
             constants,
-            clipped: pass.clip_plane.is_some(),
-            peel: pass.peel,
-            // A depth that the shader writes is one for the whole pixel, unless it runs per sample.
-            per_sample: plan.samples > 1 && (pass.peel || (own_depth && !ribbon)),
-            topology: if lines {
-                vk::PrimitiveTopology::LINE_LIST
-            } else {
-                vk::PrimitiveTopology::TRIANGLE_LIST
-            },
+            homogeneous: matches!(pass.draws, Draws::Volume(_)),
+            // A depth that the shader writes is one for the whole pixel, unless it runs for each sample.
+            per_sample: plan.samples > 1 && writes_depth,
+            topology,
             polygon_mode: pass.polygon_mode,
-            cull_mode,
+            cull_mode: pass.cull_mode(draw),
             front_face: pass.front_face,
             depth_clamp: pass.depth_clamp,
-            // A ribbon's shader applies the bias itself.
-            depth_bias: pass.depth.bias != Bias::NONE && !ribbon,
+            depth_bias: pass.rasterizer_bias() != Bias::NONE,
             depth_test: pass.depth.enabled().then_some(pass.depth.compare_op),
             depth_write: pass.depth.write,
-            stencil: pass.stencil_enabled().then(|| pass.stencil_faces().map(fixed)),
-            color_mask,
-            blend,
+            stencil: pass.stencil_enabled().then(|| pass.stencil_faces().map(fixed_part)),
+            color_mask: if paints { pass.color.write_mask } else { Default::default() },
+            blend: if paints { pass.color.blend } else { None },
         }
     }
+}
+
+/// Each is true only if the shaders need it, so that draws which need the same share a pipeline.
+fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) -> Constants {
+    let no_material = MaterialFlags::default();
+    let material = draw.map_or(&no_material, |draw| &draw.material);
+    let own_color = paints && pass.color.paint == Paint::Own;
+    // A cutout needs its material's alpha even in a pass that paints something else, or nothing.
+    let reads_material = own_color || material.cutout;
+    let lights = if own_color && material.lit { &pass.lighting.lights[..] } else { &[] };
+    let draws_backs = !pass.cull_mode(draw).contains(vk::CullModeFlags::BACK);
+    let (own_depth, reach) = match &pass.draws {
+        Draws::Meshes(_) | Draws::Volume(_) => {
+            (plan.mapping.needs_shader() && pass.depth.enabled(), 0)
+        }
+        Draws::Ribbons(ribbons) => (ribbons.setback.is_some(), 0),
+        Draws::FullScreenTriangle(_) => (false, 0),
+        Draws::RowDistances(dilation) | Draws::Dilated(dilation) => {
+            (false, dilation.radius.ceil() as u32)
+        }
+    };
+    Constants {
+        own_color: own_color.into(),
+        id_color: (paints && pass.color.paint == Paint::Id).into(),
+        blended: (paints && pass.color.blend.is_some()).into(),
+        textured: (reads_material && material.texture.is_some()).into(),
+        vertex_colors: (reads_material && material.vertex_colors).into(),
+        translucent: (own_color && material.translucent).into(),
+        cutout: material.cutout.into(),
+        hatched: (own_color && material.hatched).into(),
+        light_count: lights.len() as u32,
+        lamps: lights.iter().any(|(light, _)| light.w != 0.0).into(),
+        two_sided: (!lights.is_empty() && draws_backs).into(),
+        own_depth: own_depth.into(),
+        samples: plan.samples,
+        reach,
+        ..Constants::default()
+    }
+}
+
+fn program(pass: &Pass, constants: &Constants, paints: bool) -> Program {
+    match &pass.draws {
+        Draws::Meshes(_) | Draws::Volume(_) => {}
+        Draws::Ribbons(ribbons) => return Program::Ribbon { short: ribbons.short },
+        Draws::FullScreenTriangle(_) => return Program::FullScreenTriangle { paints },
+        Draws::RowDistances(_) => return Program::RowDistances,
+        Draws::Dilated(_) => return Program::Dilate,
+    }
+    let Constants { textured, vertex_colors, cutout, hatched, lamps, .. } = *constants;
+    let varies = [textured, vertex_colors, cutout, hatched, lamps].contains(&vk::TRUE);
+    let shading = if varies || pass.polygon_mode == vk::PolygonMode::POINT {
+        Shading::Material
+    } else if constants.light_count > 0 {
+        Shading::Gouraud
+    } else {
+        Shading::Flat
+    };
+    let discards = [cutout, constants.scissor_in_shader].contains(&vk::TRUE);
+    let fragment = if pass.peel {
+        Some(FragmentDepth::Peeled)
+    } else if constants.own_depth == vk::TRUE {
+        Some(FragmentDepth::Written)
+    } else {
+        (paints || discards).then_some(FragmentDepth::Untouched)
+    };
+    Program::Mesh { shading, clipped: pass.clip_plane.is_some(), fragment }
 }

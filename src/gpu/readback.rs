@@ -4,41 +4,50 @@ use std::ops::Range;
 
 use bytemuck::cast_slice;
 
-use crate::plan::{DepthFormat, Plan, Tally, Transfer};
-use crate::simd::widest;
+use super::Submission;
+use crate::plan::{DepthFormat, OcclusionQuery, Step};
+use crate::simd::with_avx2;
 
-/// A pixel's colour, depth and stencil each start on a multiple of four bytes.
+/// The bytes of one [`Step::ReadPixel`]. Its colour, depth and stencil each start on a multiple of four.
 const PIXEL_BYTES: usize = 12;
 
+/// Where a copy puts each aspect, in bytes from the start of the buffer. `None` is not copied.
 #[derive(Clone, Copy)]
-pub struct Layout {
-    /// The offsets of the whole colour, depth and stencil images, of those that are read.
-    pub images: [Option<usize>; 3],
-    /// The single pixels come first.
+pub struct Offsets {
+    pub color: Option<usize>,
+    pub depth: Option<usize>,
+    pub stencil: Option<usize>,
+}
+
+/// The single pixels come first, and then the images.
+pub struct ReadbackLayout {
     pixels: usize,
+    pub images: Offsets,
     pub size: usize,
 }
 
-impl Layout {
-    /// Without `read_color`, the picture stays on the device for a window to show.
-    pub fn new(plan: &Plan, read_color: bool) -> Self {
-        let transfers = plan.passes.iter().flat_map(|pass| &pass.before);
-        let pixels =
-            transfers.filter(|transfer| matches!(transfer, Transfer::ReadPixel(_))).count();
+impl ReadbackLayout {
+    /// Each image gets room for the whole frame, so that frames which read more or less of it can use one buffer.
+    pub fn new(submission: &Submission) -> Self {
+        let (plan, keep) = (&submission.plan, submission.keep);
+        let pixels = plan.flat_steps().iter().filter(|it| matches!(it, Step::ReadPixel(_))).count();
         let mut size = pixels * PIXEL_BYTES;
+        let mut reserve = |is_read: bool, bytes_per_pixel: usize| {
+            is_read.then(|| {
+                let start = size.next_multiple_of(64);
+                size = start + bytes_per_pixel * plan.size.pixels();
+                start
+            })
+        };
+        let color = reserve(keep.color && !submission.for_window, 4);
         let images =
-            [(plan.keep.color && read_color, 4), (plan.keep.depth, 4), (plan.keep.stencil, 1)].map(
-                |(read, bytes)| {
-                    let start = size.next_multiple_of(64);
-                    size = start + if read { bytes * plan.read_area.size().pixels() } else { 0 };
-                    read.then_some(start)
-                },
-            );
-        Self { images, pixels, size }
+            Offsets { color, depth: reserve(keep.depth, 4), stencil: reserve(keep.stencil, 1) };
+        Self { pixels, images, size }
     }
 
-    pub fn pixel(&self, index: usize) -> [Option<usize>; 3] {
-        [0, 4, 8].map(|offset| Some(index * PIXEL_BYTES + offset))
+    pub fn pixel(&self, index: usize) -> Offsets {
+        let [color, depth, stencil] = [0, 4, 8].map(|offset| Some(index * PIXEL_BYTES + offset));
+        Offsets { color, depth, stencil }
     }
 }
 
@@ -50,56 +59,64 @@ pub struct Pixel {
     pub stencil: u8,
 }
 
-/// The results of a plan that has run. An image that it did not keep is empty.
+/// The results of a submission that has run. Each image holds the rows of its `read_area`, with no
+/// gap between them, and one that was not kept is empty.
 pub struct Readback<'a> {
-    pub plan: &'a Plan,
-    pub(super) bytes: &'a [u8],
-    pub(super) layout: Layout,
-    /// The tallies of the plans that this one resumed.
-    pub(super) earlier: &'a [(Tally, u64)],
-    pub(super) counts: &'a [u64],
+    pub submission: Submission,
+    /// Each occlusion query of the frame so far, in order, with the samples that passed.
+    pub counts: Vec<(OcclusionQuery, u64)>,
+    layout: ReadbackLayout,
+    bytes: &'a [u8],
 }
 
-impl Readback<'_> {
-    fn image(&self, index: usize, bytes: usize) -> &[u8] {
-        self.layout.images[index].map_or(&[], |start| {
-            &self.bytes[start..][..bytes * self.plan.read_area.size().pixels()]
-        })
+impl<'a> Readback<'a> {
+    pub(super) fn new(
+        submission: Submission,
+        layout: ReadbackLayout,
+        bytes: &'a [u8],
+        counts: &[u64],
+    ) -> Self {
+        let queries = submission.plan.passes().into_iter().filter_map(|pass| pass.query);
+        let own = queries.zip(counts.iter().copied());
+        let counts = submission.counted_earlier.iter().copied().chain(own).collect();
+        Self { submission, counts, layout, bytes }
+    }
+
+    fn image(&self, offset: Option<usize>, bytes_per_pixel: usize) -> &[u8] {
+        let length = bytes_per_pixel * self.submission.read_area.size().pixels();
+        offset.map_or(&[], |start| &self.bytes[start..][..length])
     }
 
     pub fn color(&self) -> &[[u8; 4]] {
-        cast_slice(self.image(0, 4))
+        cast_slice(self.image(self.layout.images.color, 4))
     }
 
     /// Appends `convert` of each stored depth in a range of the pixels.
     pub fn depth(&self, pixels: Range<usize>, out: &mut Vec<f32>, convert: impl Fn(f32) -> f32) {
-        let size = if self.plan.format == DepthFormat::D16 { 2 } else { 4 };
-        let bytes = &self.image(1, size)[size * pixels.start..size * pixels.end];
-        widest(
+        let format = self.submission.plan.format;
+        let size = if format == DepthFormat::D16 { 2 } else { 4 };
+        let bytes =
+            &self.image(self.layout.images.depth, size)[size * pixels.start..size * pixels.end];
+        with_avx2(
             #[inline(always)]
-            || decode_depth(self.plan.format, bytes, out, convert),
+            || decode_depth(format, bytes, out, convert),
         );
     }
 
     pub fn stencil(&self) -> &[u8] {
-        self.image(2, 1)
+        self.image(self.layout.images.stencil, 1)
     }
 
-    /// One for each `Transfer::ReadPixel`, in order.
+    /// One for each [`Step::ReadPixel`], in order.
     pub fn pixels(&self) -> Vec<Pixel> {
+        let format = self.submission.plan.format;
         let decode = |bytes: &[u8]| {
             let mut depth = Vec::new();
-            decode_depth(self.plan.format, &bytes[4..8], &mut depth, |depth| depth);
-            let stencil = if self.plan.format.has_stencil() { bytes[8] } else { 0 };
+            decode_depth(format, &bytes[4..8], &mut depth, |depth| depth);
+            let stencil = if format.has_stencil() { bytes[8] } else { 0 };
             Pixel { color: [bytes[0], bytes[1], bytes[2], bytes[3]], depth: depth[0], stencil }
         };
         self.bytes.chunks(PIXEL_BYTES).take(self.layout.pixels).map(decode).collect()
-    }
-
-    /// Each tally, in order, with the samples that passed.
-    pub fn tallies(&self) -> impl Iterator<Item = (Tally, u64)> {
-        let own = self.plan.passes.iter().filter_map(|pass| pass.tally);
-        self.earlier.iter().copied().chain(own.zip(self.counts.iter().copied()))
     }
 }
 

@@ -1,160 +1,160 @@
-//! A plan, turned into commands. Nothing here knows what the passes are for.
+//! A plan's steps, turned into commands. Nothing here knows what the steps are for.
 
-use anyhow::Result;
 use ash::vk;
 use glam::Vec4;
 
 use super::Feature;
-use super::commands::Commands;
-use super::descriptors::{FRAME_SET, SNAPSHOT_SET, TEXTURE_SET};
+use super::descriptors::{FRAME_SET, TEXTURE_SET};
+use super::frame_resources::FrameResources;
 use super::interface::Binding;
-use super::memory::extent;
+use super::lavapipe;
+use super::memory::rect;
 use super::meshes::Meshes;
-use super::pacing::Pacer;
 use super::pipeline::Pipelines;
 use super::pipeline_key::PipelineKey;
-use super::stream::{RIBBON_INDICES, SEGMENTS_PER_DRAW, Stream};
-use super::target::Target;
+use super::readback::ReadbackLayout;
+use super::submission::{RenderPass, Submission};
+use super::target::{Framebuffer, Target};
 use super::textures::Textures;
 use super::transfer::Copier;
+use super::upload_buffer::{RIBBON_INDICES, SEGMENTS_PER_DRAW, UploadLayout};
+use crate::error::Result;
 use crate::geometry::Rect;
-use crate::plan::{Draws, Elements, MeshDraw, Pass, Plan, Ribbons, Volume};
-use crate::scene::Rgba;
+use crate::plan::{Clear, Draws, Elements, MeshDraw, Pass, Ribbons, Step, Volume};
 
-/// One command buffer that is recording, and all that its commands refer to. Every `unsafe` block
-/// here relies on that: these stay alive until the slot's fence has signalled.
+/// One command buffer that is recording, and all that its commands refer to.
+///
+/// Every `unsafe` block here relies on two things. All of these stay alive until the fence of the
+/// command buffer has signalled. And the submission has been validated, so its rectangles lie in the
+/// attachments, its indices in their buffers, and its enums in Vulkan's lists.
 pub struct Recorder<'a> {
     pub device: &'a ash::Device,
-    pub commands: &'a Commands,
-    pub plan: &'a Plan,
+    pub commands: vk::CommandBuffer,
+    pub resources: &'a FrameResources,
+    pub submission: &'a Submission,
+    pub upload: &'a UploadLayout<'a>,
     pub target: &'a Target,
     pub pipelines: &'a mut Pipelines,
     pub meshes: &'a Meshes,
     pub textures: &'a Textures,
-    pub stream: &'a Stream<'a>,
-    pub stream_buffer: vk::Buffer,
-    pub frame_set: vk::DescriptorSet,
-    /// One query for each pass with a tally, in order.
-    pub queries: vk::QueryPool,
-    pub pacer: Option<&'a Pacer>,
-    /// The pipeline that is bound.
-    pub bound: Option<PipelineKey>,
-    /// Whether the current render pass takes colours that are already sRGB.
-    pub encoded: bool,
+    pub progress: Progress,
+}
+
+/// How far the recording has come.
+#[derive(Default)]
+pub struct Progress {
+    /// The index of the current pass, which is also that of its uniform block.
+    pass: usize,
+    /// The next free one in the query pool.
+    query: u32,
+    bound_pipeline: Option<PipelineKey>,
 }
 
 impl Recorder<'_> {
-    pub fn record(&mut self, copier: &mut Copier) -> Result<()> {
-        let (plan, device, commands) = (self.plan, self.commands.device(), self.commands.raw);
-        let depth_stencil =
-            vk::ClearDepthStencilValue { depth: plan.mapping.far_depth(), stencil: 0 };
+    pub fn record(mut self, render_passes: &[RenderPass], layout: &ReadbackLayout) -> Result<()> {
+        let mut copier = Copier::new(self.resources, self.target, layout);
         self.bind_set(TEXTURE_SET, self.textures.set(None), &[]);
-
-        let mut next_query = 0;
-        for (number, run) in plan.render_passes().into_iter().enumerate() {
-            if let Some(first) = plan.passes.get(run.passes.start).filter(|_| number > 0) {
-                first.before.iter().for_each(|transfer| copier.transfer(transfer));
-            }
-            self.encoded = run.ops.encoded;
-            let clear_values =
-                [vk::ClearValue { depth_stencil }, self.clear_color(plan.background)];
-            let (framebuffer, render_pass) = self.target.render_pass(run.ops);
-            let begin = vk::RenderPassBeginInfo::default()
-                .render_pass(render_pass)
-                .framebuffer(framebuffer)
-                .render_area(rect(plan.render_area))
-                .clear_values(&clear_values);
-            // SAFETY: see `Recorder`. The framebuffer was made for this render pass.
-            unsafe {
-                self.device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE)
-            };
-            for (index, pass) in run.passes.clone().zip(&plan.passes[run.passes]) {
-                let query = pass.tally.map(|_| next_query);
-                next_query += u32::from(query.is_some());
-                device.labelled(commands, &pass.name, || {
-                    self.pass(index, pass, render_pass, query)
-                })?;
+        for render_pass in render_passes {
+            render_pass.before.iter().for_each(|step| copier.copy(step));
+            let framebuffer = self.target.framebuffer(render_pass.attachments);
+            self.begin_render_pass(render_pass, framebuffer);
+            for step in &render_pass.steps {
+                match step {
+                    Step::Clear(clear) => self.clear(clear, framebuffer),
+                    Step::Draw(pass) => self.pass(pass, framebuffer)?,
+                    _ => unreachable!("a render pass holds only clears and draws"),
+                }
             }
             // SAFETY: it ends the render pass that began above.
-            unsafe { self.device.cmd_end_render_pass(commands) };
+            unsafe { self.device.cmd_end_render_pass(self.commands) };
         }
+        copier.read_back(self.submission.read_area);
         Ok(())
     }
 
-    fn pass(
-        &mut self,
-        index: usize,
-        pass: &Pass,
-        render_pass: vk::RenderPass,
-        query: Option<u32>,
-    ) -> Result<()> {
-        let commands = self.commands.raw;
-        if !pass.scissor.is_empty() {
-            self.clear(pass);
-        }
-        if let Some(query) = query {
-            let precise = self.commands.device().adapter.has(Feature::OcclusionQueryPrecise);
-            let flags = if precise {
-                vk::QueryControlFlags::PRECISE
-            } else {
-                vk::QueryControlFlags::empty()
-            };
-            // SAFETY: see `Recorder`. The slot has reset the query.
-            unsafe { self.device.cmd_begin_query(commands, self.queries, query, flags) };
-        }
-        if !pass.scissor.is_empty() && !pass.draws.is_empty() {
-            self.set_dynamic_state(pass);
-            self.draw(index, pass, render_pass)?;
-        }
-        if let Some(query) = query {
-            // SAFETY: it ends the query that began above.
-            unsafe { self.device.cmd_end_query(commands, self.queries, query) };
-        }
-        Ok(())
-    }
-
-    /// A clear ignores the scissor state and the write masks, and takes a rectangle of its own.
-    fn clear(&self, pass: &Pass) {
-        let depth_stencil = vk::ClearDepthStencilValue {
-            depth: pass.clear.depth.unwrap_or(0.0),
-            stencil: pass.clear.stencil.unwrap_or(0).into(),
+    fn begin_render_pass(&self, render_pass: &RenderPass, framebuffer: &Framebuffer) {
+        let plan = &self.submission.plan;
+        // One for each attachment, in order. Only a render pass whose load operation is CLEAR uses them.
+        let depth_stencil =
+            vk::ClearDepthStencilValue { depth: plan.mapping.far_depth(), stencil: 0 };
+        let clear_values =
+            [vk::ClearValue { depth_stencil }, clear_color(plan.background, framebuffer)];
+        let info = vk::RenderPassBeginInfo::default()
+            .render_pass(*framebuffer.render_pass)
+            .framebuffer(*framebuffer.raw)
+            .render_area(rect(render_pass.area))
+            .clear_values(&clear_values);
+        // SAFETY: see `Recorder`. The framebuffer was made for this render pass.
+        unsafe {
+            self.device.cmd_begin_render_pass(self.commands, &info, vk::SubpassContents::INLINE)
         };
-        let color = self.plan.color.and(pass.clear.color);
-        let clears = [
-            color.map(|color| (vk::ImageAspectFlags::COLOR, self.clear_color(color))),
-            pass.clear
-                .depth
-                .map(|_| (vk::ImageAspectFlags::DEPTH, vk::ClearValue { depth_stencil })),
-            pass.clear
-                .stencil
-                .map(|_| (vk::ImageAspectFlags::STENCIL, vk::ClearValue { depth_stencil })),
+    }
+
+    /// A clear ignores the scissor and the write masks, and takes a rectangle of its own.
+    fn clear(&self, clear: &Clear, framebuffer: &Framebuffer) {
+        use vk::ImageAspectFlags as Aspect;
+        if clear.area.is_empty() {
+            return;
+        }
+        let depth_stencil = vk::ClearDepthStencilValue {
+            depth: clear.depth.unwrap_or(0.0),
+            stencil: clear.stencil.unwrap_or(0).into(),
+        };
+        let color = self.submission.color.and(clear.color);
+        let values = [
+            color.map(|color| (Aspect::COLOR, clear_color(color, framebuffer))),
+            clear.depth.map(|_| (Aspect::DEPTH, vk::ClearValue { depth_stencil })),
+            clear.stencil.map(|_| (Aspect::STENCIL, vk::ClearValue { depth_stencil })),
         ];
-        for (aspect_mask, clear_value) in clears.into_iter().flatten() {
+        let area = vk::ClearRect { rect: rect(clear.area), base_array_layer: 0, layer_count: 1 };
+        for (aspect_mask, clear_value) in values.into_iter().flatten() {
             let attachment = vk::ClearAttachment { aspect_mask, color_attachment: 0, clear_value };
-            let area =
-                vk::ClearRect { rect: rect(pass.scissor), base_array_layer: 0, layer_count: 1 };
-            // SAFETY: see `Recorder`. The scissor lies inside the render area.
-            unsafe { self.device.cmd_clear_attachments(self.commands.raw, &[attachment], &[area]) };
+            // SAFETY: see `Recorder`. The render pass has an attachment with this aspect.
+            unsafe { self.device.cmd_clear_attachments(self.commands, &[attachment], &[area]) };
         }
     }
 
-    fn clear_color(&self, linear: Vec4) -> vk::ClearValue {
-        let encoded = Rgba::from_linear(linear).0.map(|byte| f32::from(byte) / 255.0);
-        let float32 = if self.encoded { encoded } else { linear.to_array() };
-        vk::ClearValue { color: vk::ClearColorValue { float32 } }
+    /// A pass's draws, under its name for capture tools, and inside its occlusion query if it has one.
+    fn pass(&mut self, pass: &Pass, framebuffer: &Framebuffer) -> Result<()> {
+        let (device, queries) = (self.resources.commands.device(), *self.resources.queries);
+        device.labelled(self.commands, &pass.name, || {
+            if pass.query.is_some() {
+                // Without PRECISE a query tells only whether any sample passed, and not how many.
+                let flags = match device.adapter.has(Feature::OcclusionQueryPrecise) {
+                    true => vk::QueryControlFlags::PRECISE,
+                    false => vk::QueryControlFlags::empty(),
+                };
+                // SAFETY: see `Recorder`. The pool has a query for each such pass, and has been reset.
+                unsafe {
+                    self.device.cmd_begin_query(self.commands, queries, self.progress.query, flags)
+                };
+            }
+            if !pass.scissor.is_empty() && !pass.draws.is_empty() {
+                self.set_dynamic_state(pass);
+                self.draw(pass, framebuffer)?;
+            }
+            if pass.query.is_some() {
+                // SAFETY: it ends the query that began above.
+                unsafe { self.device.cmd_end_query(self.commands, queries, self.progress.query) };
+                self.progress.query += 1;
+            }
+            self.progress.pass += 1;
+            Ok(())
+        })
     }
 
+    /// The state that changes from pass to pass too often to be worth a pipeline for each value.
     fn set_dynamic_state(&self, pass: &Pass) {
-        let (device, commands, size) =
-            (self.device, self.commands.raw, self.plan.size.extent().as_vec2());
-        let ([mut min_depth, mut max_depth], mut bias) = (pass.depth.range, pass.depth.bias);
-        if self.plan.mapping.needs_shader() && !matches!(pass.draws, Draws::Backdrop(_)) {
-            // `own_depth` in surface.frag does the rest. A w-buffer's projection runs backward.
-            bias = if self.plan.mapping.is_w_buffer() { -bias } else { bias };
+        let (device, commands, plan) = (self.device, self.commands, &self.submission.plan);
+        let ([mut min_depth, mut max_depth], mut bias) = (pass.depth.range, pass.rasterizer_bias());
+        if plan.mapping.needs_shader() && !matches!(pass.draws, Draws::FullScreenTriangle(_)) {
+            // The fragment shader computes depth, and applies the range and the constant term itself:
+            // see `own_depth` in mesh_fragment.glsl. The projection of a w-buffer is a reversed one.
+            bias = if plan.mapping.is_w_buffer() { -bias } else { bias };
             (min_depth, max_depth, bias.constant) = (0.0, 1.0, 0.0);
         }
-        let viewport =
-            vk::Viewport { x: 0.0, y: 0.0, width: size.x, height: size.y, min_depth, max_depth };
+        let [width, height] = plan.size.extent().as_vec2().to_array();
+        let viewport = vk::Viewport { x: 0.0, y: 0.0, width, height, min_depth, max_depth };
         let faces = [vk::StencilFaceFlags::FRONT, vk::StencilFaceFlags::BACK];
         // SAFETY: see `Recorder`. Every pipeline declares these states dynamic.
         unsafe {
@@ -169,128 +169,124 @@ impl Recorder<'_> {
         }
     }
 
-    fn draw(&mut self, index: usize, pass: &Pass, render_pass: vk::RenderPass) -> Result<()> {
-        self.bind_frame_data(index, 0);
-        let reads_depth = pass.peel || matches!(pass.draws, Draws::Ribbons(_));
-        if let Some((set, _)) = self.target.snapshot_set.as_ref().filter(|_| reads_depth) {
-            self.bind_set(SNAPSHOT_SET, set.raw, &[]);
+    fn draw(&mut self, pass: &Pass, framebuffer: &Framebuffer) -> Result<()> {
+        self.bind_frame_set(0);
+        for (number, set) in self.target.inputs_of(pass) {
+            self.bind_set(number, set, &[]);
         }
-        if !matches!(pass.draws, Draws::Meshes(_)) {
-            self.bind_pipeline(pass, None, render_pass)?;
-        }
-        match &pass.draws {
-            Draws::Meshes(draws) => {
-                for draw in draws.iter().filter(|draw| draw.primitives() > 0) {
-                    self.bind_pipeline(pass, Some(draw), render_pass)?;
-                    self.draw_mesh(draw);
-                }
+        if let Draws::Meshes(draws) = &pass.draws {
+            // The meshes of one pass may differ in their materials, and so in their pipelines.
+            for draw in draws.iter().filter(|draw| draw.primitives() > 0) {
+                self.bind_pipeline(pass, Some(draw), framebuffer)?;
+                self.draw_mesh(draw);
             }
-            // SAFETY: see `Recorder`. The shader makes its three vertices from their indices.
-            Draws::Backdrop(_) => unsafe { self.device.cmd_draw(self.commands.raw, 3, 1, 0, 0) },
-            Draws::Ribbons(ribbons) => self.draw_ribbons(index, ribbons),
+            return Ok(());
+        }
+        self.bind_pipeline(pass, None, framebuffer)?;
+        match &pass.draws {
+            Draws::Ribbons(ribbons) => self.draw_ribbons(ribbons),
             Draws::Volume(volume) => self.draw_volume(volume),
+            Draws::RowDistances(it) | Draws::Dilated(it) => self.draw_rectangles(&it.cover),
+            // SAFETY: see `Recorder`. full_screen.vert makes its three vertices from their indices.
+            _ => unsafe { self.device.cmd_draw(self.commands, 3, 1, 0, 0) },
         }
         Ok(())
     }
 
     fn draw_mesh(&self, draw: &MeshDraw) {
-        let (device, commands, mesh) =
-            (self.device, self.commands.raw, self.meshes.get(&draw.mesh));
-        if let Some(texture) = &draw.look.texture {
+        let (device, commands, mesh) = (self.device, self.commands, self.meshes.get(&draw.mesh));
+        let (mesh_buffer, upload_buffer) = (*mesh.buffer.raw, *self.resources.upload.raw);
+        if let Some(texture) = &draw.material.texture {
             self.bind_set(TEXTURE_SET, self.textures.set(Some(texture)), &[]);
         }
-        let (indices, offset, first, count) = match &draw.elements {
+        let (index_buffer, index_offset, indices) = match &draw.elements {
             Elements::Triangles(range) => {
-                (*mesh.buffer.raw, mesh.triangles, 3 * range.start, 3 * range.len())
+                (mesh_buffer, mesh.triangles, 3 * range.start..3 * range.end)
             }
-            Elements::Lines(range) => {
-                (*mesh.buffer.raw, mesh.lines, 2 * range.start, 2 * range.len())
-            }
-            Elements::Chosen(triangles) => {
-                (self.stream_buffer, self.stream.offset(triangles), 0, 3 * triangles.len())
+            Elements::Lines(range) => (mesh_buffer, mesh.lines, 2 * range.start..2 * range.end),
+            Elements::Chosen(chosen) => {
+                (upload_buffer, self.upload.offset(chosen), 0..3 * chosen.len())
             }
         };
-        let placements = self.stream.offset(&draw.placements);
-        // SAFETY: see `Recorder`. A mesh's indices are in range, and it has the streams that its look uses.
+        let (first_index, index_count) = (indices.start as u32, indices.len() as u32);
+        let (instance_offset, instance_count) =
+            (self.upload.offset(&draw.instances), draw.instances.len() as u32);
+        // SAFETY: see `Recorder`. The mesh has each attribute that the draw's material reads.
         unsafe {
             device.cmd_bind_vertex_buffers(
                 commands,
                 Binding::Positions as u32,
-                &[*mesh.buffer.raw; 4],
+                &[mesh_buffer; 4],
                 &mesh.attributes,
             );
             device.cmd_bind_vertex_buffers(
                 commands,
-                Binding::Placements as u32,
-                &[self.stream_buffer],
-                &[placements],
+                Binding::Instances as u32,
+                &[upload_buffer],
+                &[instance_offset],
             );
-            device.cmd_bind_index_buffer(commands, indices, offset, vk::IndexType::UINT32);
+            device.cmd_bind_index_buffer(
+                commands,
+                index_buffer,
+                index_offset,
+                vk::IndexType::UINT32,
+            );
+            device.cmd_draw_indexed(commands, index_count, instance_count, first_index, 0, 0);
         }
-        // A GPU takes it in one draw. For a CPU, one instance is cut into runs of whole primitives.
-        let instances = draw.placements.len();
-        let run = if self.pacer.is_some() && instances == 1 { 3 * Pacer::TRIANGLES } else { count };
-        for start in (0..count).step_by(run) {
-            let count = run.min(count - start);
-            // SAFETY: see `Recorder`. The run lies within the indices that are bound.
-            unsafe {
-                device.cmd_draw_indexed(
-                    commands,
-                    count as u32,
-                    instances as u32,
-                    (first + start) as u32,
-                    0,
-                    0,
-                )
-            };
-            self.pacer.inspect(|pacer| pacer.after_draw(commands, instances * count / 3));
-        }
+        self.resources.pacer.after_draw(commands, draw.primitives());
     }
 
+    /// A volume is made anew for each frame, and is in eye space already.
     fn draw_volume(&self, volume: &Volume) {
-        let (device, commands, buffer) = (self.device, self.commands.raw, self.stream_buffer);
-        // SAFETY: see `Recorder`. The volume's indices are those of its points.
+        let (device, commands, buffer) = (self.device, self.commands, *self.resources.upload.raw);
+        let (points, indices) =
+            (self.upload.offset(&volume.points), self.upload.offset(&volume.triangles));
+        // SAFETY: see `Recorder`. The upload buffer holds all three.
         unsafe {
             device.cmd_bind_vertex_buffers(
                 commands,
                 Binding::Positions as u32,
                 &[buffer],
-                &[self.stream.offset(&volume.points)],
+                &[points],
             );
             device.cmd_bind_vertex_buffers(
                 commands,
-                Binding::Placements as u32,
+                Binding::Instances as u32,
                 &[buffer],
-                &[Stream::IDENTITY],
+                &[UploadLayout::IDENTITY],
             );
-            device.cmd_bind_index_buffer(
-                commands,
-                buffer,
-                self.stream.offset(&volume.triangles),
-                vk::IndexType::UINT32,
-            );
+            device.cmd_bind_index_buffer(commands, buffer, indices, vk::IndexType::UINT32);
             device.cmd_draw_indexed(commands, 3 * volume.triangles.len() as u32, 1, 0, 0, 0);
         }
     }
 
-    fn draw_ribbons(&self, index: usize, ribbons: &Ribbons) {
-        let (device, commands) = (self.device, self.commands.raw);
-        let (start, indices) =
-            (self.stream.offset(&ribbons.segments), self.stream.offset(&RIBBON_INDICES));
-        // SAFETY: see `Recorder`. The stream holds the indices of one whole draw.
+    fn draw_rectangles(&self, rectangles: &[Rect]) {
+        let (buffer, offset) = (*self.resources.upload.raw, self.upload.offset(rectangles));
+        // SAFETY: see `Recorder`. The upload buffer holds one instance for each rectangle.
         unsafe {
-            device.cmd_bind_index_buffer(
-                commands,
-                self.stream_buffer,
-                indices,
-                vk::IndexType::UINT16,
-            )
-        };
-        for (number, segments) in ribbons.segments.chunks(SEGMENTS_PER_DRAW).enumerate() {
-            self.bind_frame_data(index, start as usize + number * Stream::SEGMENT_RANGE);
-            // SAFETY: see `Recorder`. The second binding now starts at these segments.
+            self.device.cmd_bind_vertex_buffers(
+                self.commands,
+                Binding::Instances as u32,
+                &[buffer],
+                &[offset],
+            );
+            self.device.cmd_draw(self.commands, 4, rectangles.len() as u32, 0, 0);
+        }
+    }
+
+    /// ribbon.vert reads the segments from a uniform buffer, which holds only so many at a time.
+    fn draw_ribbons(&self, ribbons: &Ribbons) {
+        let (device, commands, buffer) = (self.device, self.commands, *self.resources.upload.raw);
+        let indices = self.upload.offset(&RIBBON_INDICES);
+        // SAFETY: see `Recorder`. The upload buffer holds the indices of one whole draw.
+        unsafe { device.cmd_bind_index_buffer(commands, buffer, indices, vk::IndexType::UINT16) };
+        let mut offset = self.upload.offset(&ribbons.segments) as usize;
+        for segments in ribbons.segments.chunks(SEGMENTS_PER_DRAW) {
+            self.bind_frame_set(offset);
+            // SAFETY: see `Recorder`. The set's second binding now starts at these segments.
             unsafe { device.cmd_draw_indexed(commands, 6 * segments.len() as u32, 1, 0, 0, 0) };
-            self.pacer.inspect(|pacer| pacer.after_draw(commands, 2 * segments.len()));
+            self.resources.pacer.after_draw(commands, 2 * segments.len());
+            offset += size_of_val(segments);
         }
     }
 
@@ -298,15 +294,16 @@ impl Recorder<'_> {
         &mut self,
         pass: &Pass,
         draw: Option<&MeshDraw>,
-        render_pass: vk::RenderPass,
+        framebuffer: &Framebuffer,
     ) -> Result<()> {
-        let key = PipelineKey::new(self.plan, pass, draw, self.encoded);
-        if self.bound.replace(key) != Some(key) {
-            let pipeline = self.pipelines.get(&key, &pass.name, render_pass)?;
+        let profile = &self.resources.commands.device().profile;
+        let key = PipelineKey::new(&self.submission.plan, pass, draw, framebuffer, profile);
+        if self.progress.bound_pipeline.replace(key) != Some(key) {
+            let pipeline = self.pipelines.get(&key, &pass.name, *framebuffer.render_pass)?;
             // SAFETY: see `Recorder`. The pipeline was made for a compatible render pass.
             unsafe {
                 self.device.cmd_bind_pipeline(
-                    self.commands.raw,
+                    self.commands,
                     vk::PipelineBindPoint::GRAPHICS,
                     pipeline,
                 )
@@ -315,17 +312,19 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    fn bind_frame_data(&self, pass: usize, segments: usize) {
-        self.bind_set(FRAME_SET, self.frame_set, &[Stream::block_offset(pass), segments as u32]);
+    /// Two dynamic offsets point the set at the current pass's uniform block, and at some segments.
+    fn bind_frame_set(&self, segments: usize) {
+        let offsets = [UploadLayout::block_offset(self.progress.pass), segments as u32];
+        self.bind_set(FRAME_SET, self.resources.frame_set.raw, &offsets);
     }
 
     fn bind_set(&self, number: u32, set: vk::DescriptorSet, offsets: &[u32]) {
         let (graphics, layout) =
             (vk::PipelineBindPoint::GRAPHICS, *self.pipelines.layouts.pipeline);
-        // SAFETY: see `Recorder`. The set was made with the layout's own set layout.
+        // SAFETY: see `Recorder`. The set was made with the set layout that has this number.
         unsafe {
             self.device.cmd_bind_descriptor_sets(
-                self.commands.raw,
+                self.commands,
                 graphics,
                 layout,
                 number,
@@ -336,9 +335,8 @@ impl Recorder<'_> {
     }
 }
 
-pub fn rect(rect: Rect) -> vk::Rect2D {
-    vk::Rect2D {
-        offset: vk::Offset2D { x: rect.left as i32, y: rect.top as i32 },
-        extent: extent(rect.size()),
-    }
+/// A clear value is linear. The device encodes it as it does a fragment's colour.
+fn clear_color(linear: Vec4, framebuffer: &Framebuffer) -> vk::ClearValue {
+    let color = if framebuffer.unorm_view { lavapipe::srgb::encoded(linear) } else { linear };
+    vk::ClearValue { color: vk::ClearColorValue { float32: color.to_array() } }
 }

@@ -2,33 +2,32 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use ash::vk::{self, AccessFlags as Access, AttachmentLoadOp as Load, AttachmentStoreOp as Store};
 use ash::vk::{ImageLayout as Layout, PipelineStageFlags as Stage};
 
+use super::AttachmentOps;
 use super::device::{Device, Owned};
-use crate::plan::{AttachmentOps, ColorTarget, DepthFormat, Plan};
+use crate::error::Result;
+use crate::plan::DepthFormat;
+
+/// The format of the image that `row_distances.frag` draws to. Every device can draw to it and read it.
+pub const ROW_DISTANCES: vk::Format = vk::Format::R32G32_SFLOAT;
 
 /// What makes render passes compatible. A pipeline works in all that share it, whatever their ops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Formats {
-    pub color: Option<ColorTarget>,
-    pub depth: DepthFormat,
+    pub color: Option<vk::Format>,
+    pub depth: Option<DepthFormat>,
     pub samples: u32,
 }
 
-impl Formats {
-    pub fn of(plan: &Plan) -> Self {
-        Self { color: plan.color, depth: plan.format, samples: plan.samples }
-    }
-}
-
 /// The attachments are depth and stencil, then colour if there is any, then its resolve image.
-pub fn create(
+pub fn for_frame(
     device: &Arc<Device>,
     formats: Formats,
     ops: AttachmentOps,
 ) -> Result<Owned<vk::RenderPass>> {
+    let depth_format = formats.depth.expect("a frame has a depth attachment");
     // A copy follows every render pass, so between them the attachments rest ready to be copied.
     let resting = Layout::TRANSFER_SRC_OPTIMAL;
     let attachment = |format, store_op| vk::AttachmentDescription {
@@ -42,8 +41,8 @@ pub fn create(
         final_layout: resting,
         ..Default::default()
     };
-    let mut attachments = vec![attachment(formats.depth.vk(), ops.depth_store)];
-    if formats.depth.has_stencil() {
+    let mut attachments = vec![attachment(depth_format.vk(), ops.depth_store)];
+    if depth_format.has_stencil() {
         attachments[0] =
             attachments[0].stencil_load_op(ops.load).stencil_store_op(ops.stencil_store);
     }
@@ -53,14 +52,17 @@ pub fn create(
     let [color, resolve] = [1, 2].map(|attachment| {
         [vk::AttachmentReference { attachment, layout: Layout::COLOR_ATTACHMENT_OPTIMAL }]
     });
-    let mut subpass = vk::SubpassDescription::default().depth_stencil_attachment(&depth);
-    if let Some(target) = formats.color {
-        attachments.push(attachment(target.format(ops.encoded), ops.color_store));
+    // The fragment shaders always write a colour. Without an attachment for it, this says to drop it.
+    let unused = [vk::AttachmentReference { attachment: vk::ATTACHMENT_UNUSED, ..color[0] }];
+    let mut subpass = vk::SubpassDescription::default()
+        .depth_stencil_attachment(&depth)
+        .color_attachments(&unused);
+    if let Some(format) = formats.color {
+        attachments.push(attachment(format, ops.color_store));
         subpass = subpass.color_attachments(&color);
         if ops.resolve {
             // The resolve writes every pixel, so there is nothing to load.
-            let resolved = attachment(target.format(ops.encoded), Store::STORE)
-                .samples(vk::SampleCountFlags::TYPE_1);
+            let resolved = attachment(format, Store::STORE).samples(vk::SampleCountFlags::TYPE_1);
             attachments.push(resolved.load_op(Load::DONT_CARE).initial_layout(Layout::UNDEFINED));
             subpass = subpass.resolve_attachments(&resolve);
         }
@@ -87,12 +89,63 @@ pub fn create(
             .dst_stage_mask(Stage::TRANSFER)
             .dst_access_mask(Access::TRANSFER_READ),
     ];
+    create(
+        device,
+        &format!("the render pass that begins with {:?}", ops.load),
+        &attachments,
+        subpass,
+        &dependencies,
+    )
+}
+
+/// Renders to a texture: one colour image, which the next render pass reads in a fragment shader.
+pub fn for_row_distances(device: &Arc<Device>) -> Result<Owned<vk::RenderPass>> {
+    let attachment = vk::AttachmentDescription {
+        format: ROW_DISTANCES,
+        samples: vk::SampleCountFlags::TYPE_1,
+        // Every pixel that will be read is drawn first, so what the image held does not matter.
+        load_op: Load::DONT_CARE,
+        store_op: Store::STORE,
+        stencil_load_op: Load::DONT_CARE,
+        stencil_store_op: Store::DONT_CARE,
+        initial_layout: Layout::UNDEFINED,
+        final_layout: Layout::SHADER_READ_ONLY_OPTIMAL,
+        ..Default::default()
+    };
+    let color =
+        [vk::AttachmentReference { attachment: 0, layout: Layout::COLOR_ATTACHMENT_OPTIMAL }];
+    let dependencies = [
+        // Drawing waits for the last drawing of the image, and for the shader that read that.
+        vk::SubpassDependency::default()
+            .src_subpass(vk::SUBPASS_EXTERNAL)
+            .src_stage_mask(Stage::COLOR_ATTACHMENT_OUTPUT | Stage::FRAGMENT_SHADER)
+            .src_access_mask(Access::COLOR_ATTACHMENT_WRITE)
+            .dst_stage_mask(Stage::COLOR_ATTACHMENT_OUTPUT)
+            .dst_access_mask(Access::COLOR_ATTACHMENT_WRITE),
+        // The shader that reads the image next waits for this drawing.
+        vk::SubpassDependency::default()
+            .dst_subpass(vk::SUBPASS_EXTERNAL)
+            .src_stage_mask(Stage::COLOR_ATTACHMENT_OUTPUT)
+            .src_access_mask(Access::COLOR_ATTACHMENT_WRITE)
+            .dst_stage_mask(Stage::FRAGMENT_SHADER)
+            .dst_access_mask(Access::SHADER_READ),
+    ];
+    let subpass = vk::SubpassDescription::default().color_attachments(&color);
+    create(device, "the render pass of the row distances", &[attachment], subpass, &dependencies)
+}
+
+fn create(
+    device: &Arc<Device>,
+    name: &str,
+    attachments: &[vk::AttachmentDescription],
+    subpass: vk::SubpassDescription,
+    dependencies: &[vk::SubpassDependency],
+) -> Result<Owned<vk::RenderPass>> {
     let subpasses = [subpass];
     let info = vk::RenderPassCreateInfo::default()
-        .attachments(&attachments)
+        .attachments(attachments)
         .subpasses(&subpasses)
-        .dependencies(&dependencies);
+        .dependencies(dependencies);
     // SAFETY: all that `info` points to outlives the call.
-    let created = unsafe { device.raw.create_render_pass(&info, None) };
-    device.own(&format!("the render pass that begins with {:?}", ops.load), created)
+    device.own(name, unsafe { device.raw.create_render_pass(&info, None) })
 }

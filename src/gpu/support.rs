@@ -1,53 +1,73 @@
-//! Refuses a plan that the device cannot run, before anything is recorded.
+//! Refuses a submission that this device cannot run, before anything is recorded.
 
-use anyhow::{Result, ensure};
 use ash::vk;
 
-use super::{Adapter, Feature};
-use crate::plan::Plan;
+use super::device::Device;
+use super::{Feature, Submission};
+use crate::error::{Result, ensure};
+use crate::plan::{CopyDepth, Draws, Pass, Step};
 
-pub fn check(adapter: &Adapter, plan: &Plan) -> Result<()> {
-    let (name, limits, size) = (&adapter.name, &adapter.limits, plan.size);
+const FORMATS_WITH_STENCIL: &str = "use the depth format auto, d32s8 or d24s8";
+
+pub fn check(device: &Device, submission: &Submission) -> Result<()> {
+    let (adapter, plan) = (&device.adapter, &submission.plan);
+    let (name, limits, size, format) = (&adapter.name, &adapter.limits, plan.size, plan.format);
     let width = limits.max_framebuffer_width.min(limits.max_image_dimension2_d);
     let height = limits.max_framebuffer_height.min(limits.max_image_dimension2_d);
     ensure!(
-        (1..=width).contains(&size.width) && (1..=height).contains(&size.height),
+        size.width <= width && size.height <= height,
+        Unsupported,
         "{name} cannot draw an image of {size}; choose a size from 1x1 to {width}x{height}"
     );
-    let counts = adapter.sample_counts();
+    let (samples, counts) = (plan.samples, adapter.sample_counts());
     ensure!(
-        counts.contains(&plan.samples),
-        "{name} has no {}x MSAA; choose from {counts:?}",
-        plan.samples
+        counts.contains(&samples),
+        Unsupported,
+        "{name} has no {samples}x MSAA; choose from {counts:?}"
     );
+    adapter.depth_format(format)?;
 
-    for pass in &plan.passes {
+    let (mut takes_snapshot, has_stencil) = (false, format.has_stencil());
+    for step in plan.flat_steps() {
+        takes_snapshot |= matches!(step, Step::Copy(CopyDepth::ToSnapshot, _));
+        let step_name = step.name().unwrap_or_default();
         ensure!(
-            plan.format.has_stencil() || !pass.needs_stencil(),
-            "pass {:?} needs a stencil buffer, which {} lacks; use the depth format auto, d32s8 or d24s8",
-            pass.name,
-            plan.format
+            has_stencil || !step.needs_stencil(),
+            BadInput,
+            "pass {step_name:?} needs a stencil buffer, which {format} lacks; {FORMATS_WITH_STENCIL}"
         );
-        let huge = pass.draws.meshes().iter().any(|draw| draw.mesh.positions.len() > 1 << 24);
-        let needs = [
-            (Feature::ShaderClipDistance, pass.clip_plane.is_some()),
-            (Feature::DepthClamp, pass.depth_clamp),
-            (Feature::DepthBiasClamp, pass.depth.bias.clamp != 0.0),
-            (Feature::FillModeNonSolid, pass.polygon_mode != vk::PolygonMode::FILL),
-            (Feature::FullDrawIndexUint32, huge),
-        ];
-        for (feature, needed) in needs {
+        for feature in step.pass().into_iter().flat_map(features_needed) {
             ensure!(
-                !needed || adapter.has(feature),
-                "pass {:?} needs the feature {feature:?}, which {name} lacks; choose another device, such as lavapipe",
-                pass.name
+                adapter.has(feature),
+                Unsupported,
+                "pass {step_name:?} needs the feature {feature:?}, which {name} lacks; choose another device, such as lavapipe"
             );
         }
     }
     ensure!(
-        plan.format.has_stencil() || !plan.keep.stencil,
-        "{} has no stencil to read; use the depth format auto, d32s8 or d24s8",
-        plan.format
+        has_stencil || !submission.keep.stencil,
+        BadInput,
+        "{format} has no stencil to read; {FORMATS_WITH_STENCIL}"
+    );
+    ensure!(
+        !takes_snapshot || device.can_sample(format.vk()),
+        Unsupported,
+        "lines, outlines and translucency read depth in a shader, which {name} cannot do in {format}; choose another depth format"
     );
     Ok(())
+}
+
+fn features_needed(pass: &Pass) -> impl Iterator<Item = Feature> {
+    let most_vertices = match &pass.draws {
+        Draws::Volume(volume) => Some(volume.points.len()),
+        other => other.meshes().iter().map(|draw| draw.mesh.positions.len()).max(),
+    };
+    let needs = [
+        (Feature::ShaderClipDistance, pass.clip_plane.is_some()),
+        (Feature::DepthClamp, pass.depth_clamp),
+        (Feature::DepthBiasClamp, pass.depth.bias.clamp != 0.0),
+        (Feature::FillModeNonSolid, pass.polygon_mode != vk::PolygonMode::FILL),
+        (Feature::FullDrawIndexUint32, most_vertices > Some(1 << 24)),
+    ];
+    needs.into_iter().filter_map(|(feature, needed)| needed.then_some(feature))
 }

@@ -1,68 +1,136 @@
-//! The images that a plan draws to.
+//! The images that a plan draws to and copies to, and the framebuffers over them.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
-use ash::vk::{self, ImageUsageFlags as Usage};
+use ash::vk::{self, ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
 
-use super::descriptors::{DescriptorSet, Layouts};
+use super::descriptors::{DILATION_SET, DescriptorSet, Layouts, SNAPSHOT_SET};
 use super::device::{Device, Owned};
+use super::lavapipe;
 use super::memory::{Image, ImageSpec};
 use super::render_pass::{self, Formats};
+use super::submission::{Attachments, ColorTarget, RenderPass, Submission};
+use crate::error::Result;
 use crate::geometry::Size;
-use crate::plan::{AttachmentOps, Plan, Snapshot, Transfer};
+use crate::plan::{CopyDepth, DepthFormat, Draws, Pass, Step};
 
-/// Attachments of one size and format, with the render passes that have been used on them.
+/// The most targets that are kept. A frame with MSAA and every output uses three.
+const MAX_TARGETS: usize = 6;
+
+/// The targets of recent frames. The one that was used last comes last.
+#[derive(Default)]
+pub struct Targets(Vec<Target>);
+
+/// Attachments of one size and format, with what the plans so far have needed besides.
 pub struct Target {
-    // Framebuffers point at the images' views, so they go first.
-    passes: HashMap<AttachmentOps, (Owned<vk::Framebuffer>, Owned<vk::RenderPass>)>,
-    /// What shaders read `Snapshot::Latest` through.
-    pub snapshot_set: Option<(DescriptorSet, Owned<vk::Sampler>)>,
-    snapshots: [Option<Image>; 2],
+    // Framebuffers point at the images' views, so they are dropped first.
+    framebuffers: HashMap<Attachments, Framebuffer>,
+    pub snapshot: Option<ShaderInput>,
+    pub backup: Option<Image>,
+    row_distances: Option<ShaderInput>,
+    /// A second view of the picture: see [`lavapipe::srgb`].
+    unorm_view: Option<Owned<vk::ImageView>>,
     pub depth: Image,
-    /// What is drawn to, and with MSAA then what it is resolved to.
+    /// What is drawn to, and with MSAA then what that is resolved to.
     colors: Vec<Image>,
+    pub spec: TargetSpec,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct TargetSpec {
     pub size: Size,
+    pub samples: u32,
+    color: Option<ColorTarget>,
+    depth: DepthFormat,
+}
+
+/// A `VkRenderPass`, and the `VkFramebuffer` that gives it its images.
+pub struct Framebuffer {
+    pub raw: Owned<vk::Framebuffer>,
+    pub render_pass: Owned<vk::RenderPass>,
     pub formats: Formats,
+    pub unorm_view: bool,
+}
+
+/// An image that shaders read, with the descriptor sets that they read it through.
+pub struct ShaderInput {
+    pub set: DescriptorSet,
+    /// A view has either depth or stencil, so stencil needs a view and a set of its own.
+    stencil: Option<(DescriptorSet, Owned<vk::ImageView>)>,
+    pub image: Image,
+}
+
+impl Targets {
+    /// The target of the last submission.
+    pub fn last(&self) -> Option<&Target> {
+        self.0.last()
+    }
+
+    /// Finds or makes a submission's target, with every image and framebuffer that it needs.
+    pub fn prepare(
+        &mut self,
+        submission: &Submission,
+        render_passes: &[RenderPass],
+        layouts: &Layouts,
+    ) -> Result<&Target> {
+        let (plan, device) = (&submission.plan, &layouts.image.device);
+        let spec = TargetSpec {
+            size: plan.size,
+            samples: plan.samples,
+            color: submission.color,
+            depth: plan.format,
+        };
+        let target = match self.0.iter().position(|target| target.spec == spec) {
+            Some(index) => self.0.remove(index),
+            None => {
+                // After a resize, the targets of the old size will not be needed again.
+                if self.0.len() == MAX_TARGETS || self.0.iter().any(|it| it.spec.size != spec.size)
+                {
+                    device.wait_idle();
+                    self.0.clear();
+                }
+                Target::new(device, spec)?
+            }
+        };
+        let target = self.0.push_mut(target);
+        for render_pass in render_passes {
+            target.add_images(render_pass, layouts)?;
+            target.add_framebuffer(render_pass.attachments)?;
+        }
+        Ok(target)
+    }
 }
 
 impl Target {
-    pub fn new(device: &Arc<Device>, size: Size, formats: Formats) -> Result<Self> {
-        let image = |name, format, usage, samples| {
-            Image::new(
-                device,
-                name,
-                ImageSpec { size, format, usage: usage | Usage::TRANSFER_SRC, samples, levels: 1 },
-            )
-        };
-        let depth_usage = Usage::DEPTH_STENCIL_ATTACHMENT | Usage::TRANSFER_DST;
-        let depth = image("depth and stencil", formats.depth.vk(), depth_usage, formats.samples)?;
+    fn new(device: &Arc<Device>, spec: TargetSpec) -> Result<Self> {
+        // Each attachment is copied from when it is read back, and depth is also restored by a copy.
+        let usage = Usage::DEPTH_STENCIL_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        let depth = Image::new(device, "depth and stencil", spec.depth_image(usage))?;
         let mut colors = Vec::new();
-        if let Some(color) = formats.color {
-            colors.push(image(
+        if let Some(color) = spec.color {
+            let usage = Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC;
+            let one_sample = ImageSpec::new(spec.size, color.format(), usage);
+            let flags = lavapipe::srgb::image_flags(&device.profile, color);
+            colors.push(Image::new(
+                device,
                 "colour",
-                color.format(false),
-                Usage::COLOR_ATTACHMENT,
-                formats.samples,
+                ImageSpec { samples: spec.samples, flags, ..one_sample },
             )?);
-            if formats.samples > 1 {
-                colors.push(image(
-                    "resolved colour",
-                    color.format(false),
-                    Usage::COLOR_ATTACHMENT,
-                    1,
-                )?);
+            if spec.samples > 1 {
+                colors.push(Image::new(device, "resolved colour", one_sample)?);
             }
         }
+        let (snapshot, backup, row_distances, unorm_view) = (None, None, None, None);
         Ok(Self {
-            passes: HashMap::new(),
-            snapshot_set: None,
-            snapshots: [None, None],
+            framebuffers: HashMap::new(),
+            snapshot,
+            backup,
+            row_distances,
+            unorm_view,
             depth,
             colors,
-            size,
-            formats,
+            spec,
         })
     }
 
@@ -71,79 +139,108 @@ impl Target {
         self.colors.last()
     }
 
-    pub fn snapshot(&self, snapshot: Snapshot) -> &Image {
-        self.snapshots[snapshot as usize]
-            .as_ref()
-            .expect("a plan saves a snapshot before it uses it")
+    pub fn framebuffer(&self, attachments: Attachments) -> &Framebuffer {
+        &self.framebuffers[&attachments]
     }
 
-    pub fn render_pass(&self, ops: AttachmentOps) -> (vk::Framebuffer, vk::RenderPass) {
-        let (framebuffer, render_pass) = &self.passes[&ops];
-        (**framebuffer, **render_pass)
-    }
-
-    /// Makes the render passes and snapshots that a plan needs, unless an earlier one did.
-    pub fn prepare(&mut self, plan: &Plan, layouts: &Layouts) -> Result<()> {
-        for ops in plan.render_passes().into_iter().map(|render_pass| render_pass.ops) {
-            if !self.passes.contains_key(&ops) {
-                self.add_render_pass(ops)?;
+    /// The sets through which a pass's shaders read what earlier steps have made, each with its number.
+    pub fn inputs_of(&self, pass: &Pass) -> impl Iterator<Item = (u32, vk::DescriptorSet)> {
+        let snapshot = self.snapshot.as_ref().filter(|_| pass.reads_snapshot());
+        let dilation = match pass.draws {
+            Draws::RowDistances(_) => {
+                snapshot.and_then(|it| it.stencil.as_ref()).map(|(set, _)| set)
             }
+            Draws::Dilated(_) => self.row_distances.as_ref().map(|it| &it.set),
+            _ => None,
+        };
+        let sets = [(SNAPSHOT_SET, snapshot.map(|it| &it.set)), (DILATION_SET, dilation)];
+        sets.into_iter().filter_map(|(number, set)| Some((number, set?.raw)))
+    }
+
+    /// Makes the images that a render pass and the copies before it write, unless they exist.
+    fn add_images(&mut self, render_pass: &RenderPass, layouts: &Layouts) -> Result<()> {
+        let device = &layouts.image.device;
+        let copies = |wanted| {
+            render_pass.before.iter().any(|it| matches!(it, Step::Copy(to, _) if *to == wanted))
+        };
+        if copies(CopyDepth::ToSnapshot) && self.snapshot.is_none() {
+            let spec = self.spec.depth_image(Usage::TRANSFER_DST | Usage::SAMPLED);
+            self.snapshot = Some(ShaderInput::new("depth snapshot", spec, layouts)?);
         }
-        for transfer in plan.passes.iter().flat_map(|pass| &pass.before) {
-            if let Transfer::Save(snapshot, _) = *transfer
-                && self.snapshots[snapshot as usize].is_none()
-            {
-                self.add_snapshot(snapshot, layouts)?;
-            }
+        if copies(CopyDepth::ToBackup) && self.backup.is_none() {
+            // It is only copied, but an `Image` has a view, and a view needs a usage such as this one.
+            let usage = Usage::TRANSFER_DST | Usage::TRANSFER_SRC | Usage::DEPTH_STENCIL_ATTACHMENT;
+            self.backup = Some(Image::new(device, "depth backup", self.spec.depth_image(usage))?);
+        }
+        if render_pass.attachments == Attachments::RowDistances && self.row_distances.is_none() {
+            let usage = Usage::COLOR_ATTACHMENT | Usage::SAMPLED;
+            let spec = ImageSpec::new(self.spec.size, render_pass::ROW_DISTANCES, usage);
+            self.row_distances = Some(ShaderInput::new("row distances", spec, layouts)?);
         }
         Ok(())
     }
 
-    fn add_render_pass(&mut self, ops: AttachmentOps) -> Result<()> {
-        let device = &self.depth.raw.device;
-        let render_pass = render_pass::create(device, self.formats, ops)?;
-        let colors = self.colors.iter().take(if ops.resolve { 2 } else { 1 });
-        let view = |image: &Image| {
-            **image.unorm_view.as_ref().filter(|_| ops.encoded).unwrap_or(&image.view)
+    fn add_framebuffer(&mut self, attachments: Attachments) -> Result<()> {
+        if self.framebuffers.contains_key(&attachments) {
+            return Ok(());
+        }
+        let (device, TargetSpec { size, samples, color, depth }) =
+            (&self.depth.raw.device, self.spec);
+        let unorm_view = matches!(attachments, Attachments::Frame(ops) if ops.unorm_view);
+        let (formats, render_pass, views) = match attachments {
+            Attachments::Frame(ops) => {
+                let mut formats =
+                    Formats { color: color.map(ColorTarget::format), depth: Some(depth), samples };
+                let colors = self.colors.iter().take(if ops.resolve { 2 } else { 1 });
+                let mut views: Vec<_> =
+                    [&self.depth].into_iter().chain(colors).map(|it| *it.view).collect();
+                if unorm_view {
+                    formats.color = Some(lavapipe::srgb::UNORM);
+                    views[1] = lavapipe::srgb::unorm_view(&self.colors[0], &mut self.unorm_view)?;
+                }
+                (formats, render_pass::for_frame(device, formats, ops)?, views)
+            }
+            Attachments::RowDistances => {
+                let formats =
+                    Formats { color: Some(render_pass::ROW_DISTANCES), depth: None, samples: 1 };
+                let views = self.row_distances.iter().map(|input| *input.image.view).collect();
+                (formats, render_pass::for_row_distances(device)?, views)
+            }
         };
-        let views: Vec<_> = [&self.depth].into_iter().chain(colors).map(view).collect();
         let info = vk::FramebufferCreateInfo::default()
             .render_pass(*render_pass)
             .attachments(&views)
-            .width(self.size.width)
-            .height(self.size.height)
+            .width(size.width)
+            .height(size.height)
             .layers(1);
         // SAFETY: the views match the render pass's attachments, and outlive the framebuffer.
-        let framebuffer =
+        let raw =
             device.own("framebuffer", unsafe { device.raw.create_framebuffer(&info, None) })?;
-        self.passes.insert(ops, (framebuffer, render_pass));
+        self.framebuffers
+            .insert(attachments, Framebuffer { raw, render_pass, formats, unorm_view });
         Ok(())
     }
+}
 
-    fn add_snapshot(&mut self, snapshot: Snapshot, layouts: &Layouts) -> Result<()> {
-        let (device, format) = (&self.depth.raw.device, self.formats.depth);
-        ensure!(
-            device.can_sample(format.vk()),
-            "lines and translucency read depth in a shader, which {} cannot do in {format}; choose another depth format",
-            device.adapter.name
-        );
-        let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED;
-        let spec = ImageSpec {
-            size: self.size,
-            format: format.vk(),
-            usage,
-            samples: self.formats.samples,
-            levels: 1,
-        };
-        let name = format!("{snapshot:?} depth snapshot");
-        let image = Image::new(device, &name, spec)?;
-        if snapshot == Snapshot::Latest {
-            // SAFETY: the defaults are valid. `texelFetch` needs a sampler, and ignores its filters.
-            let sampler = device
-                .own(&name, unsafe { device.raw.create_sampler(&Default::default(), None) })?;
-            self.snapshot_set = Some((layouts.image_set(&name, &image, *sampler)?, sampler));
+impl TargetSpec {
+    /// An image that can stand for the depth and stencil attachment, or be copied to from it.
+    fn depth_image(&self, usage: Usage) -> ImageSpec {
+        ImageSpec { samples: self.samples, ..ImageSpec::new(self.size, self.depth.vk(), usage) }
+    }
+}
+
+impl ShaderInput {
+    fn new(name: &str, spec: ImageSpec, layouts: &Layouts) -> Result<Self> {
+        let image = Image::new(&layouts.image.device, name, spec)?;
+        let mut stencil = None;
+        if image.aspects.contains(Aspect::STENCIL) {
+            let view = image.other_view(name, spec.format, Aspect::STENCIL)?;
+            stencil = Some((layouts.image_set(name, *view, *layouts.texel_sampler)?, view));
         }
-        self.snapshots[snapshot as usize] = Some(image);
-        Ok(())
+        Ok(Self {
+            set: layouts.image_set(name, *image.view, *layouts.texel_sampler)?,
+            stencil,
+            image,
+        })
     }
 }

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Weak};
 
-use anyhow::{Result, ensure};
 use ash::vk::{self, ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
 
@@ -12,8 +11,8 @@ use super::commands::{Commands, Use};
 use super::descriptors::{DescriptorSet, Layouts};
 use super::device::Owned;
 use super::memory::{Buffer, Image, ImageSpec, extent, level, levels};
-use crate::geometry::Size;
-use crate::model::{Texture, Wrap};
+use crate::error::{Result, ensure};
+use crate::geometry::{Size, Texture, Wrap};
 use crate::plan::Plan;
 
 pub struct Textures {
@@ -21,7 +20,7 @@ pub struct Textures {
     uploaded: HashMap<usize, (DescriptorSet, Image, Weak<Texture>)>,
     /// Devices may allow as few as 4,000 samplers, so textures share them.
     samplers: HashMap<[Wrap; 2], Owned<vk::Sampler>>,
-    /// `surface.frag` names a texture even where it reads none, so one must be bound.
+    /// `material.frag` names a texture even where it reads none, so one must be bound.
     blank: Arc<Texture>,
 }
 
@@ -46,13 +45,16 @@ impl Textures {
         self.uploaded.retain(|_, (_, _, source)| source.strong_count() > 0);
         let blank = self.blank.clone();
         for texture in
-            plan.mesh_draws().filter_map(|draw| draw.look.texture.as_ref()).chain([&blank])
+            plan.mesh_draws().filter_map(|draw| draw.material.texture.as_ref()).chain([&blank])
         {
             let address = Arc::as_ptr(texture).addr();
             if !self.uploaded.contains_key(&address) {
                 let image = upload(&texture.image, commands)?;
-                let set =
-                    layouts.image_set("texture", &image, self.sampler(texture.wrap, commands)?)?;
+                let set = layouts.image_set(
+                    "texture",
+                    *image.view,
+                    self.sampler(texture.wrap, commands)?,
+                )?;
                 self.uploaded.insert(address, (set, image, Arc::downgrade(texture)));
             }
         }
@@ -91,13 +93,14 @@ fn upload(pixels: &image::RgbaImage, commands: &mut Commands) -> Result<Image> {
         (size.width.max(size.height), device.adapter.limits.max_image_dimension2_d);
     ensure!(
         size.pixels() > 0 && longest <= limit,
+        Unsupported,
         "a texture is {size}, and {} allows 1 to {limit} pixels each way; scale it",
         device.adapter.name
     );
     let count = longest.ilog2() + 1;
     let usage = Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
     let spec =
-        ImageSpec { size, format: vk::Format::R8G8B8A8_SRGB, usage, samples: 1, levels: count };
+        ImageSpec { levels: count, ..ImageSpec::new(size, vk::Format::R8G8B8A8_SRGB, usage) };
     let image = Image::new(&device, "texture", spec)?;
     let mut staging = Buffer::new(
         &device,

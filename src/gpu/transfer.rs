@@ -4,60 +4,63 @@
 use ash::vk::{self, ImageAspectFlags as Aspect};
 
 use super::commands::{Commands, Use};
+use super::frame_resources::FrameResources;
 use super::memory::{Image, extent, level, levels};
-use super::readback::Layout;
+use super::readback::{Offsets, ReadbackLayout};
 use super::target::Target;
 use crate::geometry::Rect;
-use crate::plan::{Snapshot, Transfer};
+use crate::plan::{CopyDepth, Step};
 
 pub struct Copier<'a> {
-    pub commands: &'a Commands,
-    pub target: &'a Target,
-    pub readback: vk::Buffer,
-    pub layout: Layout,
-    /// How many single pixels have been read.
-    pub pixels: usize,
+    commands: &'a Commands,
+    target: &'a Target,
+    readback: vk::Buffer,
+    layout: &'a ReadbackLayout,
+    pixels_read: usize,
 }
 
-impl Copier<'_> {
-    pub fn transfer(&mut self, transfer: &Transfer) {
-        let depth = &self.target.depth;
-        match *transfer {
-            Transfer::Save(snapshot, area) => {
-                let next_use =
-                    if snapshot == Snapshot::Latest { Use::SAMPLE } else { Use::COPY_FROM };
-                self.copy(
-                    depth,
-                    self.target.snapshot(snapshot),
-                    area,
-                    next_use.discarded(),
-                    next_use,
-                );
+impl<'a> Copier<'a> {
+    pub fn new(
+        resources: &'a FrameResources,
+        target: &'a Target,
+        layout: &'a ReadbackLayout,
+    ) -> Self {
+        let (commands, readback) = (&resources.commands, *resources.readback.raw);
+        Self { commands, target, readback, layout, pixels_read: 0 }
+    }
+
+    /// Records one of the steps that stand between two render passes.
+    pub fn copy(&mut self, step: &Step) {
+        let Target { depth, snapshot, backup, .. } = self.target;
+        match (step, snapshot, backup) {
+            // Each copy to the snapshot or the backup replaces all that was in it.
+            (&Step::Copy(CopyDepth::ToSnapshot, area), Some(snapshot), _) => {
+                self.copy_image(depth, &snapshot.image, area, Use::SAMPLE.discarded(), Use::SAMPLE);
             }
-            Transfer::Restore(snapshot, area) => {
-                self.copy(
-                    self.target.snapshot(snapshot),
-                    depth,
-                    area,
-                    Use::COPY_FROM,
-                    Use::COPY_FROM,
-                );
+            (&Step::Copy(CopyDepth::ToBackup, area), _, Some(backup)) => {
+                self.copy_image(depth, backup, area, Use::COPY_FROM.discarded(), Use::COPY_FROM);
             }
-            Transfer::ReadPixel([x, y]) => {
-                self.read(Rect::new(x, y, 1, 1), self.layout.pixel(self.pixels));
-                self.pixels += 1;
+            (&Step::Copy(CopyDepth::FromBackup, area), _, Some(backup)) => {
+                self.copy_image(backup, depth, area, Use::COPY_FROM, Use::COPY_FROM);
             }
+            (&Step::ReadPixel([x, y]), ..) => {
+                self.copy_to_buffer(Rect::new(x, y, 1, 1), self.layout.pixel(self.pixels_read));
+                self.pixels_read += 1;
+            }
+            _ => unreachable!(
+                "only copies stand between render passes, and the target has their images"
+            ),
         }
     }
 
-    /// Reads back what the plan keeps, and lets the host see it once the fence has signalled.
-    pub fn finish(&self, area: Rect) {
-        self.read(area, self.layout.images);
+    /// Reads back what the submission keeps, and lets the host see it once the fence has signalled.
+    pub fn read_back(&self, area: Rect) {
+        self.copy_to_buffer(area, self.layout.images);
         self.commands.after_copies(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
     }
 
     /// The copy waits for the `last` use of `to`, and its `next` use waits for the copy.
-    fn copy(&self, from: &Image, to: &Image, area: Rect, last: Use, next: Use) {
+    fn copy_image(&self, from: &Image, to: &Image, area: Rect, last: Use, next: Use) {
         let (device, all, corner) =
             (&self.commands.device().raw, levels(to.aspects, 0..1), corner(area));
         let region = vk::ImageCopy {
@@ -68,7 +71,8 @@ impl Copier<'_> {
             extent: extent(area.size()).into(),
         };
         self.commands.transition(*to.raw, all, last, Use::COPY_TO);
-        // SAFETY: the images agree in size, format and samples, and have these layouts.
+        // SAFETY: the images agree in size, format and samples, and have these layouts. The area
+        // has been validated to lie in them.
         unsafe {
             device.cmd_copy_image(
                 self.commands.raw,
@@ -84,14 +88,14 @@ impl Copier<'_> {
 
     /// Copies colour, depth and stencil to those offsets that are given. A copy to a buffer takes
     /// one aspect at a time, and packs it tightly whatever the image's own layout.
-    fn read(&self, area: Rect, offsets: [Option<usize>; 3]) {
+    fn copy_to_buffer(&self, area: Rect, offsets: Offsets) {
         let (device, depth) = (&self.commands.device().raw, Some(&self.target.depth));
         let sources = [
-            (self.target.picture(), Aspect::COLOR),
-            (depth, Aspect::DEPTH),
-            (depth, Aspect::STENCIL),
+            (self.target.picture(), Aspect::COLOR, offsets.color),
+            (depth, Aspect::DEPTH, offsets.depth),
+            (depth, Aspect::STENCIL, offsets.stencil),
         ];
-        for ((image, aspect), offset) in sources.into_iter().zip(offsets) {
+        for (image, aspect, offset) in sources {
             let image = image.filter(|image| image.aspects.contains(aspect));
             let (Some(image), Some(offset)) = (image, offset) else { continue };
             let region = vk::BufferImageCopy::default()

@@ -2,16 +2,20 @@
 
 use std::fmt::{Debug, Write};
 
-use anyhow::Result;
-use ash::vk::{self, CompareOp, StencilOp};
+use ash::vk::{self, AttachmentLoadOp as Load, AttachmentStoreOp as Store, CompareOp, StencilOp};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::plan::{
-    Aspects, AttachmentOps, Bias, Cull, Draws, Pass, Plan, Stencil, Tally, Transfer,
+use crate::error::Result;
+use crate::geometry::Rgba;
+use crate::gpu::{
+    Aspects, AttachmentOps, Attachments, ColorTarget, Feature, ROW_DISTANCES, Submission,
 };
-use crate::scene::Rgba;
-use crate::{Feature, Renderer, Scene};
+use crate::plan::{
+    Bias, Clear, CopyDepth, Cull, Draws, MeshDraw, OcclusionQuery, Pass, Plan, Stencil, Step,
+};
+use crate::renderer::Renderer;
+use crate::scene::Scene;
 
 /// What a frame does, and what each of its passes did.
 #[derive(Clone, Debug, Serialize)]
@@ -55,54 +59,59 @@ pub struct PassReport {
     pub samples_passed: Option<u64>,
 }
 
-impl Renderer {
-    /// Runs a plan of this scene with an occlusion query around each pass.
-    pub fn explain(&mut self, scene: &Scene, plan: &Plan) -> Result<Explanation> {
-        let mut counted = plan.clone();
-        counted.keep = Aspects::default();
-        counted.passes.iter_mut().for_each(|pass| pass.tally = Some(Tally::Samples));
-        let counts: Vec<_> = self
-            .gpu
-            .run(counted, |readback| readback.tallies().map(|(_, count)| count).collect())?;
-        let (precise, mapping) =
-            (self.adapter().has(Feature::OcclusionQueryPrecise), &plan.mapping);
+/// Runs a plan of this scene, with no rewrite, and with an occlusion query around each pass.
+pub fn explain(renderer: &mut Renderer, scene: &Scene, plan: &Plan) -> Result<Explanation> {
+    let mut counted = plan.clone();
+    counted.edit_passes(|pass| pass.query = Some(OcclusionQuery::Samples));
+    let counts = renderer
+        .gpu
+        .run(Submission { keep: Aspects::NONE, ..Submission::picture(counted) })?
+        .counts;
+    let (adapter, Plan { size, samples, mapping, .. }) = (renderer.adapter(), plan);
+    let (mode, near, far, device) = (mapping.mode, mapping.near, mapping.far, &adapter.name);
+    let summary =
+        format!("{size}, {samples}x MSAA, {mode} depth from {near:.4} to {far:.4}, on {device}");
 
-        let summary = format!(
-            "{}, {}x MSAA, {} depth from {:.4} to {:.4}, on {}",
-            plan.size,
-            plan.samples,
-            mapping.mode,
-            mapping.near,
-            mapping.far,
-            self.adapter().name
-        );
-        let mut explanation =
-            Explanation { summary, render_passes: Vec::new(), passes: Vec::new() };
-        for (number, run) in (1..).zip(plan.render_passes()) {
-            let before = plan.passes[run.passes.clone()]
-                .iter()
-                .flat_map(|pass| &pass.before)
-                .map(transfer)
-                .collect();
-            explanation
-                .render_passes
-                .push(RenderPassReport { before, attachments: attachments(plan, run.ops) });
-            explanation.passes.extend(run.passes.map(|index| {
-                let pass = &plan.passes[index];
-                PassReport {
-                    number: index + 1,
+    let (mut render_passes, mut passes) = (Vec::new(), Vec::new());
+    // A clear is reported with the pass that it prepares for.
+    let mut clear = None;
+    for render_pass in Submission::picture(plan.clone()).render_passes() {
+        render_passes.push(RenderPassReport {
+            before: render_pass.before.iter().filter_map(|step| copy(step)).collect(),
+            attachments: match render_pass.attachments {
+                Attachments::Frame(ops) => frame_attachments(plan, ops),
+                Attachments::RowDistances => {
+                    vec![attachment(
+                        "rows",
+                        ROW_DISTANCES,
+                        1,
+                        Load::DONT_CARE,
+                        Store::STORE,
+                        Value::Null,
+                    )]
+                }
+            },
+        });
+        for step in render_pass.steps {
+            match step {
+                Step::Clear(values) => clear = Some(values),
+                Step::Draw(pass) => passes.push(PassReport {
+                    number: passes.len() + 1,
                     name: pass.name.clone(),
                     purpose: pass.purpose,
-                    render_pass: number,
-                    brief: brief(pass),
-                    state: state(pass),
+                    render_pass: render_passes.len(),
+                    brief: brief(pass, clear),
+                    state: state(pass, clear.take()),
                     draws: draws(scene, &pass.draws),
-                    samples_passed: precise.then_some(counts[index]),
-                }
-            }));
+                    samples_passed: adapter
+                        .has(Feature::OcclusionQueryPrecise)
+                        .then_some(counts[passes.len()].1),
+                }),
+                _ => {}
+            }
         }
-        Ok(explanation)
     }
+    Ok(Explanation { summary, render_passes, passes })
 }
 
 /// An enum's value as the specification spells it.
@@ -110,61 +119,51 @@ fn named(prefix: &str, value: impl Debug) -> String {
     format!("VK_{prefix}_{value:?}")
 }
 
-fn transfer(transfer: &Transfer) -> String {
-    match transfer {
-        Transfer::Save(snapshot, _) => {
-            format!("vkCmdCopyImage: depth to the {snapshot:?} snapshot")
+fn copy(step: &Step) -> Option<String> {
+    Some(match step {
+        Step::Copy(CopyDepth::ToSnapshot, _) => {
+            "vkCmdCopyImage: depth and stencil to the snapshot".into()
         }
-        Transfer::Restore(snapshot, _) => {
-            format!("vkCmdCopyImage: the {snapshot:?} snapshot to depth")
+        Step::Copy(CopyDepth::ToBackup, _) => {
+            "vkCmdCopyImage: depth and stencil to the backup".into()
         }
-        Transfer::ReadPixel([x, y]) => format!("vkCmdCopyImageToBuffer: pixel {x},{y}"),
-    }
+        Step::Copy(CopyDepth::FromBackup, _) => {
+            "vkCmdCopyImage: the backup to depth and stencil".into()
+        }
+        Step::ReadPixel([x, y]) => format!("vkCmdCopyImageToBuffer: pixel {x},{y}"),
+        _ => return None,
+    })
 }
 
-fn attachments(plan: &Plan, ops: AttachmentOps) -> Vec<Value> {
-    let attachment = |name, format, samples, load, store: vk::AttachmentStoreOp, clear: Value| {
-        json!({
-            "name": name,
-            "format": named("FORMAT", format),
-            "samples": samples,
-            "loadOp": named("ATTACHMENT_LOAD_OP", load),
-            "storeOp": named("ATTACHMENT_STORE_OP", store),
-            "clearValue": if load == vk::AttachmentLoadOp::CLEAR { clear } else { Value::Null },
-        })
-    };
-    let (format, samples) = (plan.format.vk(), plan.samples);
-    let mut all = vec![attachment(
-        "depth",
-        format,
-        samples,
-        ops.load,
-        ops.depth_store,
-        json!(plan.mapping.far_depth()),
-    )];
+fn attachment(
+    name: &str,
+    format: vk::Format,
+    samples: u32,
+    load: Load,
+    store: Store,
+    clear: Value,
+) -> Value {
+    json!({
+        "name": name,
+        "format": named("FORMAT", format),
+        "samples": samples,
+        "loadOp": named("ATTACHMENT_LOAD_OP", load),
+        "storeOp": named("ATTACHMENT_STORE_OP", store),
+        "clearValue": if load == Load::CLEAR { clear } else { Value::Null },
+    })
+}
+
+fn frame_attachments(plan: &Plan, ops: AttachmentOps) -> Vec<Value> {
+    let (format, samples, far) = (plan.format.vk(), plan.samples, json!(plan.mapping.far_depth()));
+    let mut all = vec![attachment("depth", format, samples, ops.load, ops.depth_store, far)];
     if plan.format.has_stencil() {
         all.push(attachment("stencil", format, samples, ops.load, ops.stencil_store, json!(0)));
     }
-    if let Some(format) = plan.color.map(|target| target.format(ops.encoded)) {
-        let background = Rgba::from_linear(plan.background).to_string();
-        all.push(attachment(
-            "color",
-            format,
-            samples,
-            ops.load,
-            ops.color_store,
-            json!(background),
-        ));
-        if ops.resolve {
-            all.push(attachment(
-                "resolve",
-                format,
-                1,
-                vk::AttachmentLoadOp::DONT_CARE,
-                vk::AttachmentStoreOp::STORE,
-                Value::Null,
-            ));
-        }
+    let (format, background) =
+        (ColorTarget::Picture.format(), Rgba::from_linear(plan.background).to_string());
+    all.push(attachment("color", format, samples, ops.load, ops.color_store, json!(background)));
+    if ops.resolve {
+        all.push(attachment("resolve", format, 1, Load::DONT_CARE, Store::STORE, Value::Null));
     }
     all
 }
@@ -174,7 +173,7 @@ fn channels(pass: &Pass) -> String {
     "RGBA".chars().enumerate().filter(written).map(|(_, letter)| letter).collect()
 }
 
-fn state(pass: &Pass) -> Map<String, Value> {
+fn state(pass: &Pass, clear: Option<&Clear>) -> Map<String, Value> {
     let face = |stencil: Stencil| {
         json!({
             "compareOp": named("COMPARE_OP", stencil.compare_op),
@@ -203,21 +202,21 @@ fn state(pass: &Pass) -> Map<String, Value> {
     let ([front, back], depth, scissor) =
         (pass.stencil_faces().map(face), pass.depth, pass.scissor);
     let factors = pass.color.blend.map(|blend| blend.factors());
-    let clear = json!({
-        "color": pass.clear.color.map(|color| Rgba::from_linear(color).to_string()),
-        "depth": pass.clear.depth,
-        "stencil": pass.clear.stencil,
+    let clear = clear.map(|clear| {
+        let color = clear.color.map(|color| Rgba::from_linear(color).to_string());
+        json!({ "color": color, "depth": clear.depth, "stencil": clear.stencil })
     });
+    let bias = pass.rasterizer_bias();
     let state = json!({
-        "vkCmdClearAttachments": (pass.clear != Default::default()).then_some(clear),
+        "vkCmdClearAttachments": clear,
         "depthTestEnable": depth.enabled(),
         "depthWriteEnable": depth.write,
         "depthCompareOp": named("COMPARE_OP", depth.compare_op),
         "depthClampEnable": pass.depth_clamp,
-        "depthBiasEnable": depth.bias != Bias::NONE,
-        "depthBiasConstantFactor": depth.bias.constant,
-        "depthBiasSlopeFactor": depth.bias.slope,
-        "depthBiasClamp": depth.bias.clamp,
+        "depthBiasEnable": bias != Bias::NONE,
+        "depthBiasConstantFactor": bias.constant,
+        "depthBiasSlopeFactor": bias.slope,
+        "depthBiasClamp": bias.clamp,
         "minDepth": depth.range[0],
         "maxDepth": depth.range[1],
         "stencilTestEnable": pass.stencil_enabled(),
@@ -232,23 +231,22 @@ fn state(pass: &Pass) -> Map<String, Value> {
         "frontFace": named("FRONT_FACE", pass.front_face),
         "scissor": [scissor.left, scissor.top, scissor.size().width, scissor.size().height],
         "gl_ClipDistance": pass.clip_plane.is_some(),
-        "veil": (pass.veil.w > 0.0).then(|| Rgba::from_linear((pass.veil / pass.veil.w).with_w(pass.veil.w)).to_string()),
     });
     let Value::Object(mut state) = state else { unreachable!("it is written as an object") };
     state.retain(|_, value| !value.is_null());
     state
 }
 
-fn brief(pass: &Pass) -> [String; 3] {
+fn brief(pass: &Pass, clear: Option<&Clear>) -> [String; 3] {
     let (mut depth, mut stencil, mut color) = (String::new(), String::new(), String::new());
     let add = |text: &mut String, applies: bool, words: std::fmt::Arguments| {
         if applies {
             let _ = write!(text, "{}{words}", if text.is_empty() { "" } else { ", " });
         }
     };
-    add(&mut depth, pass.clear.depth.is_some(), format_args!("clear"));
-    add(&mut stencil, pass.clear.stencil.is_some(), format_args!("clear"));
-    add(&mut color, pass.clear.color.is_some(), format_args!("clear"));
+    add(&mut depth, clear.is_some_and(|it| it.depth.is_some()), format_args!("clear"));
+    add(&mut stencil, clear.is_some_and(|it| it.stencil.is_some()), format_args!("clear"));
+    add(&mut color, clear.is_some_and(|it| it.color.is_some()), format_args!("clear"));
     if !pass.draws.is_empty() {
         add(&mut depth, pass.depth.enabled(), format_args!("{:?}", pass.depth.compare_op));
         add(&mut depth, pass.depth.write, format_args!("write"));
@@ -270,7 +268,7 @@ fn brief(pass: &Pass) -> [String; 3] {
                 add(&mut stencil, op != StencilOp::KEEP, format_args!("{face}{outcome}{op:?}"));
             }
         }
-        if pass.stencil_faces().iter().any(Stencil::has_operations) {
+        if pass.has_stencil_operations() {
             let _ = write!(stencil, " {write_mask:#04x}");
         }
         match pass.color.blend.filter(|_| !pass.color.write_mask.is_empty()) {
@@ -289,36 +287,33 @@ fn brief(pass: &Pass) -> [String; 3] {
 
 fn draws(scene: &Scene, draws: &Draws) -> Vec<String> {
     let name = |id| scene.name_of(id).unwrap_or_default();
-    let Draws::Meshes(meshes) = draws else {
-        return vec![match draws {
-            Draws::Ribbons(ribbons) => format!(
-                "{}: {} lines, {} px wide",
-                name(ribbons.id),
-                ribbons.segments.len(),
-                ribbons.width
-            ),
-            Draws::Backdrop(depth) => format!("one triangle over the image, at depth {depth}"),
-            _ => format!("shadow volumes: {} triangles", draws.primitives()),
-        }];
-    };
-    let describe = |draw: &crate::plan::MeshDraw| {
-        let mut ids: Vec<_> = draw.placements.iter().map(|placement| placement.id).collect();
-        ids.dedup();
-        let names: Vec<_> = ids
-            .iter()
-            .take(4)
-            .map(|&id| name(id))
-            .chain((ids.len() > 4).then_some("..."))
-            .collect();
-        let (instances, kind) = (
-            draw.placements.len(),
-            if draw.triangles().is_empty() { "lines" } else { "triangles" },
-        );
-        format!(
-            "{}: {instances} x {} {kind}",
-            names.join(", "),
-            draw.primitives() / instances.max(1)
-        )
-    };
-    meshes.iter().map(describe).collect()
+    vec![match draws {
+        Draws::Meshes(meshes) => return meshes.iter().map(|draw| mesh_draw(scene, draw)).collect(),
+        Draws::Ribbons(it) => {
+            format!("{}: {} lines, {} px wide", name(it.id), it.segments.len(), it.width)
+        }
+        Draws::FullScreenTriangle(depth) => {
+            format!("one triangle over the image, at depth {depth}")
+        }
+        Draws::Volume(volume) => format!("shadow volumes: {} triangles", volume.triangles.len()),
+        Draws::RowDistances(it) | Draws::Dilated(it) => {
+            format!(
+                "{}: a rectangle, each pixel of which looks {} px around",
+                name(it.id),
+                it.radius
+            )
+        }
+    }]
+}
+
+/// Such as `teapot, cup: 2 x 6320 triangles`.
+fn mesh_draw(scene: &Scene, draw: &MeshDraw) -> String {
+    const MOST_NAMES: usize = 4;
+    let mut ids: Vec<_> = draw.instances.iter().map(|instance| instance.id).collect();
+    ids.dedup();
+    let names = ids.iter().take(MOST_NAMES).map(|&id| scene.name_of(id).unwrap_or_default());
+    let names: Vec<_> = names.chain((ids.len() > MOST_NAMES).then_some("...")).collect();
+    let kind = if draw.triangles().is_empty() { "lines" } else { "triangles" };
+    let instances = draw.instances.len();
+    format!("{}: {instances} x {} {kind}", names.join(", "), draw.primitives() / instances.max(1))
 }

@@ -4,20 +4,17 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
 use ash::vk::CompareOp;
 use glam::{DMat4, DVec4, Vec4Swizzles};
 use serde::Serialize;
 
-use crate::geometry::Rect;
-use crate::gpu::Pixel;
-use crate::plan::{
-    Aspects, Clear, Color, Depth, Draws, MeshDraw, Pass, Placement, Plan, Ribbons, Segment,
-    Stencil, Tally, Transfer,
-};
-use crate::scene::Rgba;
-use crate::view::project;
-use crate::{Renderer, Scene};
+use crate::error::{Result, ensure};
+use crate::geometry::{Rect, Rgba, project};
+use crate::gpu::{Aspects, Pixel, Submission};
+use crate::plan::{Clear, Color, Depth, Draws, InstanceData, MeshDraw, OcclusionQuery, Pass, Plan};
+use crate::plan::{Ribbons, Role, Segment, Stencil, Step};
+use crate::renderer::Renderer;
+use crate::scene::Scene;
 
 /// One object of one pass, at the pixel's centre.
 #[derive(Clone, Debug, Serialize)]
@@ -54,90 +51,111 @@ pub enum Outcome {
     DepthFailed,
 }
 
-impl Renderer {
-    /// All that touches a pixel when a plan of this scene runs, in order.
-    pub fn history(&mut self, scene: &Scene, plan: &Plan, [x, y]: [u32; 2]) -> Result<Vec<Event>> {
-        let size = plan.size;
-        ensure!(
-            x < size.width && y < size.height,
-            "pixel {x},{y} is outside the image of {size}; they count from 0,0"
-        );
-        let mut measure = |passes| {
-            let probe = Plan { passes, samples: 1, keep: Aspects::default(), ..plan.clone() };
-            self.gpu.run(probe, |readback| {
-                (
-                    readback.tallies().map(|(_, count)| count > 0).collect::<Vec<_>>(),
-                    readback.pixels(),
-                )
-            })
+/// All that touches a pixel when a plan of this scene runs, in order.
+pub fn history(
+    renderer: &mut Renderer,
+    scene: &Scene,
+    plan: &Plan,
+    [x, y]: [u32; 2],
+) -> Result<Vec<Event>> {
+    plan.validate()?;
+    let size = plan.size;
+    ensure!(
+        x < size.width && y < size.height,
+        BadInput,
+        "pixel {x},{y} is outside the image of {size}; they count from 0,0"
+    );
+    // Runs some steps, and gives whether each query counted anything, and each reading of the pixel.
+    let mut measure = |steps| -> Result<(Vec<bool>, Vec<Pixel>)> {
+        let probe = Submission::picture(Plan { samples: 1, ..plan.with_steps(steps) });
+        let readback = renderer.gpu.run(Submission { keep: Aspects::NONE, ..probe })?;
+        Ok((readback.counts.iter().map(|&(_, count)| count > 0).collect(), readback.pixels()))
+    };
+    let (steps, suspects) = dissect(plan, [x, y]);
+    let (counted, pixels) = measure(steps)?;
+    let results = suspects.into_iter().zip(counted.as_chunks().0).zip(pixels.as_chunks().0);
+    let trials: Vec<_> = results
+        .filter(|((_, [covers, _]), _)| *covers)
+        .map(|((suspect, &[_, passed]), &[before, after])| Trial { suspect, passed, before, after })
+        .collect();
+
+    let in_doubt = |trial: &Trial| !trial.passed && trial.suspect.pass.stencil_enabled();
+    let retrials = trials.iter().filter(|it| in_doubt(it)).flat_map(stencil_alone);
+    let mut passed_stencil = measure(retrials.collect())?.0.into_iter();
+    let event = |trial: &Trial| {
+        let outcome = match in_doubt(trial) && passed_stencil.next() == Some(false) {
+            true => Outcome::StencilFailed,
+            false if trial.passed => Outcome::Passed,
+            false => Outcome::DepthFailed,
         };
-        let (passes, suspects) = dissect(plan, [x, y]);
-        let (counts, pixels) = measure(passes)?;
-        let results = suspects.iter().zip(counts.as_chunks::<2>().0).zip(pixels.as_chunks::<2>().0);
-        let results: Vec<_> = results.filter(|((_, [covers, _]), _)| *covers).collect();
-
-        let in_doubt = |suspect: &Suspect, passed: bool| !passed && suspect.pass.stencil_enabled();
-        let retrials =
-            (results.iter().filter(|((suspect, [_, passed]), _)| in_doubt(suspect, *passed)))
-                .map(|((suspect, _), [before, _])| stencil_alone(&suspect.pass, before.stencil));
-        let mut passed_stencil = measure(retrials.collect())?.0.into_iter();
-
-        let events = results.into_iter().map(|((suspect, &[_, passed]), [before, after])| {
-            let (&Suspect { index, id, ref pass }, [r, g, b, _]) = (suspect, after.color);
-            let outcome = match in_doubt(suspect, passed) && passed_stencil.next() == Some(false) {
-                true => Outcome::StencilFailed,
-                false if passed => Outcome::Passed,
-                false => Outcome::DepthFailed,
-            };
-            let nameless = if matches!(pass.draws, Draws::Volume(_)) {
-                "(shadow volumes)"
-            } else {
-                "(whole image)"
-            };
-            Event {
-                number: index + 1,
-                pass: pass.name.clone(),
-                object: scene.name_of(id).unwrap_or(nameless).to_owned(),
-                outcome,
-                stencil_test: spell_stencil(pass, before, outcome),
-                depth_test: spell_depth(pass, before, outcome),
-                stencil: after.stencil,
-                depth: after.depth,
-                distance: plan.mapping.to_distance()(after.depth),
-                color: Rgba([r, g, b, 255]).to_string(),
-            }
-        });
-        Ok(events.collect())
-    }
+        let Trial { suspect: Suspect { number, id, pass }, before, after, .. } = trial;
+        let nameless = if matches!(pass.draws, Draws::Volume(_)) {
+            "(shadow volumes)"
+        } else {
+            "(whole image)"
+        };
+        let [r, g, b, _] = after.color;
+        Event {
+            number: *number,
+            pass: pass.name.clone(),
+            object: scene.name_of(*id).unwrap_or(nameless).to_owned(),
+            outcome,
+            stencil_test: spell_stencil(pass, before, outcome),
+            depth_test: spell_depth(pass, before, outcome),
+            stencil: after.stencil,
+            depth: after.depth,
+            distance: plan.mapping.to_distance()(after.depth),
+            color: Rgba([r, g, b, 255]).to_string(),
+        }
+    };
+    Ok(trials.iter().map(event).collect())
 }
 
 /// One object of one pass, which may cover the pixel.
 struct Suspect {
-    /// Of the plan's pass.
-    index: usize,
+    /// Of the plan's pass, from 1.
+    number: usize,
     id: u32,
     /// It draws that object, at the pixel.
     pass: Pass,
 }
 
-/// A pass whose fragments all failed, replayed from the same stencil value so that those which
-/// reached the depth test are counted. One fragment may have changed the stencil for the next.
-fn stencil_alone(pass: &Pass, before: u8) -> Pass {
-    let clear = Clear { stencil: Some(before), ..Clear::default() };
-    let mut replay =
-        Pass { clear, depth: Depth::OFF, peel: false, color: Color::OFF, ..pass.clone() };
-    replay.change_stencil(|stencil| Stencil { pass_op: stencil.depth_fail_op, ..stencil });
-    replay
+/// A suspect that does cover the pixel.
+struct Trial {
+    suspect: Suspect,
+    /// Whether any of its fragments passed both tests.
+    passed: bool,
+    before: Pixel,
+    after: Pixel,
 }
 
-/// The passes that measure the pixel. Each suspect has two queries, and two readings.
-fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Pass>, Vec<Suspect>) {
+/// A pass whose fragments all failed, replayed from the same stencil value with no depth test, so that
+/// its query counts those which passed the stencil test.
+fn stencil_alone(Trial { suspect: Suspect { pass, .. }, before, .. }: &Trial) -> [Step; 2] {
+    let (name, area, stencil) = (pass.name.clone(), pass.scissor, Some(before.stencil));
+    let clear = Clear { name, role: Role::Helper, area, color: None, depth: None, stencil };
+    // Lines and outlines read images that this replay has not made, so a plain triangle stands in for them.
+    let draws = match &pass.draws {
+        Draws::Ribbons(_) | Draws::Dilated(_) => Draws::FAR,
+        other => other.clone(),
+    };
+    let mut replay =
+        Pass { draws, depth: Depth::OFF, peel: false, color: Color::OFF, ..pass.clone() };
+    // One fragment may have changed the stencil for the next, as it failed the depth test.
+    replay.change_stencil(|stencil| Stencil { pass_op: stencil.depth_fail_op, ..stencil });
+    [Step::Clear(clear), Step::Draw(replay)]
+}
+
+/// The steps that measure the pixel. Each suspect has two queries (whether it covers the pixel, and
+/// whether it passes) and two readings of the pixel (before and after).
+fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Step>, Vec<Suspect>) {
+    // Lines and outlines read the depth and stencil of the pixels nearby, so those must be drawn too.
+    let reach = plan.passes().into_iter().map(|pass| match &pass.draws {
+        Draws::Ribbons(ribbons) => ribbons.width as u32 + 4,
+        Draws::Dilated(dilation) => dilation.radius as u32 + 1,
+        _ => 0,
+    });
     let pixel = Rect::new(x, y, 1, 1);
-    // Ribbons read the depth of pixels nearby, so those must be drawn too.
-    let reach = plan
-        .passes
-        .iter()
-        .map(|pass| if let Draws::Ribbons(it) = &pass.draws { it.width as u32 + 4 } else { 0 });
     let around = pixel.grown(reach.max().unwrap_or(0)).intersection(plan.size.rect());
     let row = Rect { left: around.left, right: around.right, ..pixel };
     let ring = [
@@ -146,36 +164,42 @@ fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Pass>, Vec<Suspect>) {
         Rect { right: x, ..row },
         Rect { left: x + 1, ..row },
     ];
-    let read = vec![Transfer::ReadPixel([x, y])];
 
-    let (mut passes, mut suspects) = (Vec::new(), Vec::new());
-    for (index, whole) in plan.passes.iter().enumerate() {
-        let scissor = whole.scissor.intersection(around);
-        let idle = Pass {
-            draws: Draws::NONE,
-            before: Vec::new(),
-            clear: Clear::default(),
-            scissor,
-            tally: None,
-            ..whole.clone()
+    let (mut steps, mut suspects, mut number) = (Vec::new(), Vec::new(), 0);
+    for step in plan.flat_steps() {
+        let whole = match step {
+            Step::Draw(pass) => pass,
+            Step::Clear(clear) => {
+                steps.push(Step::Clear(Clear {
+                    area: clear.area.intersection(around),
+                    ..clear.clone()
+                }));
+                continue;
+            }
+            &Step::Copy(direction, _) => {
+                steps.push(Step::Copy(direction, around));
+                continue;
+            }
+            _ => continue,
         };
-        let before = whole.before.iter().map(|transfer| match *transfer {
-            Transfer::Save(snapshot, _) => Transfer::Save(snapshot, around),
-            Transfer::Restore(snapshot, _) => Transfer::Restore(snapshot, around),
-            other => other,
-        });
-        passes.push(Pass { before: before.collect(), clear: whole.clear, ..idle.clone() });
-
-        for (id, draws) in by_object(plan, whole, scissor).into_iter().filter(|it| !it.1.is_empty())
-        {
-            let real = Pass { draws, ..idle.clone() };
-            let center = Pass {
-                scissor: scissor.intersection(pixel),
-                tally: Some(Tally::Samples),
-                ..real.clone()
+        number += 1;
+        let near =
+            Pass { scissor: whole.scissor.intersection(around), query: None, ..whole.clone() };
+        if let Draws::RowDistances(_) = near.draws {
+            // It draws to an image of its own, and so does nothing to the pixel.
+            steps.push(near.into());
+            continue;
+        }
+        let objects = by_object(plan, &near);
+        let near = Pass { draws: Draws::NONE, ..near };
+        for (id, draws) in objects.into_iter().filter(|(_, draws)| !draws.is_empty()) {
+            let part = |rect| Pass {
+                draws: draws.clone(),
+                scissor: near.scissor.intersection(rect),
+                ..near.clone()
             };
+            let center = Pass { query: Some(OcclusionQuery::Samples), ..part(pixel) };
             let covers = Pass {
-                before: read.clone(),
                 depth: Depth::OFF,
                 peel: false,
                 stencil: Stencil::OFF,
@@ -183,18 +207,18 @@ fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Pass>, Vec<Suspect>) {
                 color: Color::OFF,
                 ..center.clone()
             };
-            passes.extend([covers, center.clone(), Pass { before: read.clone(), ..idle.clone() }]);
-            passes.extend(
-                ring.map(|part| Pass { scissor: scissor.intersection(part), ..real.clone() }),
-            );
-            suspects.push(Suspect { index, id, pass: center });
+            let read = || Step::ReadPixel([x, y]);
+            steps.extend([read(), covers.into(), center.clone().into(), read()]);
+            steps.extend(ring.map(part).map(Step::Draw));
+            suspects.push(Suspect { number, id, pass: center });
         }
     }
-    (passes, suspects)
+    (steps, suspects)
 }
 
-/// A pass's draws that may reach `area`, gathered by id in the order they first appear.
-fn by_object(plan: &Plan, pass: &Pass, area: Rect) -> Vec<(u32, Draws)> {
+/// A pass's draws that may reach its scissor, gathered by id in the order they first appear.
+fn by_object(plan: &Plan, pass: &Pass) -> Vec<(u32, Draws)> {
+    let area = pass.scissor;
     let meshes = match &pass.draws {
         _ if area.is_empty() => return Vec::new(),
         Draws::Meshes(meshes) => meshes,
@@ -208,6 +232,7 @@ fn by_object(plan: &Plan, pass: &Pass, area: Rect) -> Vec<(u32, Draws)> {
             let segments = Arc::new(ribbons.segments.iter().filter(near).copied().collect());
             return vec![(ribbons.id, Draws::Ribbons(Ribbons { segments, ..ribbons.clone() }))];
         }
+        Draws::Dilated(dilation) => return vec![(dilation.id, pass.draws.clone())],
         _ => return vec![(0, pass.draws.clone())],
     };
     let half = plan.size.extent() / 2.0;
@@ -221,16 +246,16 @@ fn by_object(plan: &Plan, pass: &Pass, area: Rect) -> Vec<(u32, Draws)> {
 
     let mut objects: Vec<(u32, Vec<MeshDraw>)> = Vec::new();
     for draw in meshes {
-        let reaches = |placement: &&Placement| {
-            let (rect, _) =
-                project(draw.mesh.bounds(), &(pixel_from_eye * placement.matrix().as_dmat4()));
+        let reaches = |instance: &&InstanceData| {
+            let rect =
+                project(draw.mesh.bounds(), &(pixel_from_eye * instance.matrix().as_dmat4()));
             !rect.grown(1).intersection(area).is_empty()
         };
-        for &placement in draw.placements.iter().filter(reaches) {
-            let single = MeshDraw { placements: [placement].into(), ..draw.clone() };
-            match objects.iter_mut().find(|(id, _)| *id == placement.id) {
+        for &instance in draw.instances.iter().filter(reaches) {
+            let single = MeshDraw { instances: [instance].into(), ..draw.clone() };
+            match objects.iter_mut().find(|(id, _)| *id == instance.id) {
                 Some((_, draws)) => draws.push(single),
-                None => objects.push((placement.id, vec![single])),
+                None => objects.push((instance.id, vec![single])),
             }
         }
     }

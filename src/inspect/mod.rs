@@ -3,13 +3,50 @@
 
 mod explain;
 mod history;
-mod legend;
 mod overdraw;
 mod precision;
 mod show;
 mod z_fighting;
 
-pub use explain::{Explanation, PassReport, RenderPassReport};
-pub use history::{Event, Outcome};
-pub use precision::{Precision, PrecisionRow};
-pub use show::{Show, Shown};
+pub use explain::{Explanation, PassReport, RenderPassReport, explain};
+pub use history::{Event, Outcome, history};
+pub use precision::{Precision, PrecisionRow, precision};
+pub use show::{Show, Shown, show};
+
+use crate::compose::{Scope, compose};
+use crate::error::Result;
+use crate::options::Options;
+use crate::plan::{DepthFormat, Plan};
+use crate::renderer::Renderer;
+use crate::scene::{Camera, Scene};
+use crate::shot::Shot;
+
+/// What [`Renderer::plan`] gives, with no Vulkan at all. In place of the two things that a device
+/// would tell, `auto` stands for `d32s8`, and translucency is peeled to this many `layers`.
+pub fn plan_without_device(
+    scene: &Scene,
+    camera: &Camera,
+    options: &Options,
+    layers: u32,
+) -> Result<Plan> {
+    let shot = Shot { scene, camera, options };
+    let format = match shot.depth_format() {
+        DepthFormat::Auto => DepthFormat::D32s8,
+        given => given,
+    };
+    let mut plan = compose(shot, format, Scope::Picture { layers })?;
+    plan.remove_queries();
+    plan.stop_until(options)?;
+    Ok(plan)
+}
+
+/// The plan of a frame's surfaces alone, as far as `options.until`.
+fn surfaces(renderer: &mut Renderer, shot: Shot, scope: Scope) -> Result<Plan> {
+    let mut plan = renderer.compose(shot, scope)?;
+    if shot.options.until.is_some() && plan.stop_until(shot.options).is_err() {
+        // The pass is one of another technique, so stop after as many passes as the whole frame does.
+        let shown = renderer.plan(shot.scene, shot.camera, shot.options)?.passes().len();
+        plan.stop_after(shown - 1);
+    }
+    Ok(plan)
+}

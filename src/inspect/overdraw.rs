@@ -1,44 +1,43 @@
-//! How often each pixel is shaded.
+//! How often each pixel is shaded. Each fragment that passes its tests adds one to a colour channel.
 
-use anyhow::Result;
-use ash::vk::StencilOp;
+use glam::Vec4;
 
 use super::Shown;
 use crate::compose::Scope;
-use crate::plan::{Pass, Role, Stencil};
-use crate::renderer::Shot;
-use crate::scene::Rgba;
-use crate::view::Bits;
-use crate::{Outputs, Renderer};
+use crate::error::Result;
+use crate::geometry::Rgba;
+use crate::gpu::{Aspects, ColorTarget, Submission};
+use crate::plan::{Blend, Color, Paint, Plan, Step, for_each_step};
+use crate::renderer::Renderer;
+use crate::shot::Shot;
 
-impl Renderer {
-    /// Every fragment that passes its tests and is shaded adds one to the stencil.
-    pub(super) fn overdraw(&mut self, shot: Shot) -> Result<Shown> {
-        let mut plan = self.surfaces(shot, Scope::Overdraw)?;
-        // Masks need their bit. A scene's own passes may use all eight, so theirs give way.
-        let masks = shot.scene.passes.is_empty() && plan.passes.iter().any(Pass::stencil_enabled);
-        let counter = if masks { Bits::of(shot.scene).counter } else { u8::MAX };
-        for pass in plan.passes.iter_mut().filter(|pass| pass.role != Role::Helper) {
-            let (test, shades) = (
-                if masks { pass.stencil } else { Stencil::OFF },
-                !pass.color.write_mask.is_empty(),
-            );
-            pass.stencil =
-                test.then(StencilOp::INCREMENT_AND_CLAMP, if shades { counter } else { 0 });
-            // A pass that clears colour starts the picture again, and the count with it.
-            (pass.stencil_back, pass.clear.stencil) = (None, pass.clear.color.map(|_| 0));
-        }
-        let frame = self.render_plan(&plan, Outputs { stencil: true, ..Outputs::NONE })?;
-        let heat = [0x000000, 0x1f4e9c, 0x2aa876, 0xe8d44d, 0xf28e2b, 0xe03131, 0xd63fa8, 0xffffff]
-            .map(Rgba::hex);
-        let label = |count: u8| if count == 7 { "7 or more".to_owned() } else { count.to_string() };
-        let counts = frame.stencil.iter().map(|&count| count.min(7));
-        Ok(Shown::classes(
-            frame.size,
-            "times shaded",
-            counts,
-            |count| heat[usize::from(count)],
-            label,
-        ))
-    }
+/// The colour for each count. The last is for all that are higher too.
+const HEAT: [u32; 8] =
+    [0x000000, 0x1f4e9c, 0x2aa876, 0xe8d44d, 0xf28e2b, 0xe03131, 0xd63fa8, 0xffffff];
+
+pub fn overdraw(renderer: &mut Renderer, shot: Shot) -> Result<Shown> {
+    let mut plan = Plan {
+        samples: 1,
+        background: Vec4::ZERO,
+        ..super::surfaces(renderer, shot, Scope::Overdraw)?
+    };
+    let add_one =
+        Color::paint(Paint::Flat(Vec4::new(1.0 / 255.0, 0.0, 0.0, 1.0))).blended(Blend::Add);
+    for_each_step(&mut plan.steps, &mut |step| match step {
+        Step::Draw(pass) if pass.paints() => pass.color = add_one,
+        // A clear of colour starts the picture again, and the count with it.
+        Step::Clear(clear) => clear.color = clear.color.map(|_| Vec4::ZERO),
+        _ => {}
+    });
+    let readback =
+        renderer.gpu.run(Submission::new(plan, Some(ColorTarget::Bytes), Aspects::COLOR))?;
+    let counts = readback.color().iter().map(|&[count, ..]| usize::from(count).min(7));
+    let label = |count| if count == 7 { "7 or more".to_owned() } else { format!("{count}") };
+    Ok(Shown::classes(
+        shot.options.size,
+        "times shaded",
+        counts,
+        |count| Rgba::hex(HEAT[count]),
+        label,
+    ))
 }

@@ -5,16 +5,16 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
 use glam::{DAffine3, DVec3};
-use plotters::prelude::*;
 use serde::Serialize;
 
-use super::Shown;
+use crate::error::{Result, ensure};
+use crate::geometry::Size;
 use crate::model::{Model, Node};
+use crate::options::{Options, Outputs};
 use crate::plan::{DepthFormat, DepthMapping, DepthMode};
-use crate::scene::{Description, Intrinsics, Object, Shape, UserPass};
-use crate::{Camera, Options, Outputs, Renderer, Scene, Size};
+use crate::renderer::Renderer;
+use crate::scene::{Camera, Description, Intrinsics, Object, Scene, Shape, UserPass};
 
 /// The distances that are tried, in equal ratios from near to far.
 const DISTANCES: u32 = 11;
@@ -136,53 +136,51 @@ fn ulp(value: f64) -> f64 {
     f64::from((value as f32).next_up() - value as f32)
 }
 
-impl Renderer {
-    /// Measures every depth format that the device has, in every mode.
-    pub fn precision(&mut self, near: f64, far: f64) -> Result<Precision> {
-        ensure!(
-            near >= 1e-9 && far >= 1.001 * near && far <= 1e12,
-            "near and far must lie between 1e-9 and 1e12, with far beyond near"
-        );
-        let (trials, mut rows) = (Trials { near, far }, Vec::new());
-        let (scene, formats) = (trials.scene()?, self.adapter().formats.clone());
-        for (format, mode) in
-            formats.into_iter().flat_map(|format| DepthMode::ALL.map(|mode| (format, mode)))
-        {
-            let options = Options {
-                size: Size::new(GAPS, DISTANCES * PLACES),
-                depth_format: Some(format),
-                depth_mode: Some(mode),
-                outputs: Outputs { ids: true, ..Outputs::NONE },
-                ..Options::default()
-            };
-            let frame = self.render(&scene, &options)?;
-            let mapping = DepthMapping { mode, near, far, perspective: true, bits: None };
-            let steps = format.fixed_bits().map(|bits| f64::from((1_u32 << bits) - 1));
-            rows.extend((0..DISTANCES).map(|row| PrecisionRow {
-                format,
-                mode,
-                distance: trials.distance(row),
-                gap: trials.smallest(row, |column, place| {
-                    frame.ids[frame.index(column, row * PLACES + place)] == 2
-                }),
-                predicted: trials.smallest(row, |column, place| {
-                    let [a, b] = trials.pair(row, column, place);
-                    let [first, second] = [a, b].map(|distance| mapping.depth(distance));
-                    b - a >= ulp(a)
-                        && (second - first).abs() >= ulp(first)
-                        && steps
-                            .is_none_or(|steps| (first * steps).round() != (second * steps).round())
-                }),
-            }));
-        }
-        Ok(Precision {
-            device: self.adapter().name.clone(),
-            near,
-            far,
-            advice: advice(&rows),
-            rows,
-        })
+/// Measures every depth format that the device has, in every mode.
+pub fn precision(renderer: &mut Renderer, near: f64, far: f64) -> Result<Precision> {
+    ensure!(
+        near >= 1e-9 && far >= 1.001 * near && far <= 1e12,
+        BadInput,
+        "near and far must lie between 1e-9 and 1e12, with far beyond near"
+    );
+    let (trials, mut rows) = (Trials { near, far }, Vec::new());
+    let (scene, formats) = (trials.scene()?, renderer.adapter().formats.clone());
+    for (format, mode) in
+        formats.into_iter().flat_map(|format| DepthMode::ALL.map(|mode| (format, mode)))
+    {
+        let options = Options {
+            size: Size::new(GAPS, DISTANCES * PLACES),
+            depth_format: Some(format),
+            depth_mode: Some(mode),
+            outputs: Outputs { ids: true, ..Outputs::NONE },
+            ..Options::default()
+        };
+        let frame = renderer.render(&scene, &options)?;
+        let mapping = DepthMapping { mode, near, far, perspective: true, bits: None };
+        let steps = format.fixed_bits().map(|bits| f64::from((1_u32 << bits) - 1));
+        rows.extend((0..DISTANCES).map(|row| PrecisionRow {
+            format,
+            mode,
+            distance: trials.distance(row),
+            gap: trials.smallest(row, |column, place| {
+                frame.ids[frame.index(column, row * PLACES + place)] == 2
+            }),
+            predicted: trials.smallest(row, |column, place| {
+                let [a, b] = trials.pair(row, column, place);
+                let [first, second] = [a, b].map(|distance| mapping.depth(distance));
+                b - a >= ulp(a)
+                    && (second - first).abs() >= ulp(first)
+                    && steps.is_none_or(|steps| (first * steps).round() != (second * steps).round())
+            }),
+        }));
     }
+    Ok(Precision {
+        device: renderer.adapter().name.clone(),
+        near,
+        far,
+        advice: advice(&rows),
+        rows,
+    })
 }
 
 fn advice(rows: &[PrecisionRow]) -> String {
@@ -206,70 +204,5 @@ impl Precision {
     /// The rows of each format and mode.
     pub fn series(&self) -> impl Iterator<Item = &[PrecisionRow]> {
         self.rows.chunks(DISTANCES as usize)
-    }
-
-    /// Gap against distance on log axes, with a panel for each mode.
-    pub fn plot(&self) -> Result<Shown> {
-        let (size, font) = (Size::new(1280, 520), super::legend::font()?);
-        let gaps = self.rows.iter().flat_map(|row| [row.gap, row.predicted]);
-        let (least, most) = gaps
-            .fold((f64::INFINITY, 0.0_f64), |(least, most), gap| (least.min(gap), most.max(gap)));
-        let mut rgb = vec![255; 3 * size.pixels()];
-        {
-            let title = format!(
-                "Smallest gap in the right order: measured (dots) and predicted (lines), near {} and far {}",
-                self.near, self.far
-            );
-            let canvas =
-                BitMapBackend::with_buffer(&mut rgb, (size.width, size.height)).into_drawing_area();
-            let canvas = canvas.margin(10, 0, 0, 10).titled(&title, (font, 19))?;
-            for (panel, mode) in canvas.split_evenly((1, 3)).iter().zip(DepthMode::ALL) {
-                let mut chart = ChartBuilder::on(panel)
-                    .caption(mode.to_string(), (font, 18))
-                    .margin(12)
-                    .x_label_area_size(42)
-                    .y_label_area_size(62)
-                    .build_cartesian_2d(
-                        (self.near..self.far).log_scale(),
-                        (least / 2.0..most * 2.0).log_scale(),
-                    )?;
-                let short = |value: &f64| format!("{value:.0e}");
-                (chart
-                    .configure_mesh()
-                    .x_desc("distance")
-                    .y_desc("gap")
-                    .label_style((font, 14))
-                    .light_line_style(WHITE))
-                .x_label_formatter(&short)
-                .y_label_formatter(&short)
-                .draw()?;
-                let colors = [
-                    RGBColor(31, 119, 180),
-                    RGBColor(230, 110, 20),
-                    RGBColor(44, 160, 44),
-                    RGBColor(200, 40, 90),
-                ];
-                // Formats that agree would hide each other, so each has smaller dots than the last.
-                for ((rows, color), radius) in
-                    self.series().filter(|rows| rows[0].mode == mode).zip(colors).zip([6, 4, 3, 3])
-                {
-                    chart.draw_series(LineSeries::new(
-                        rows.iter().map(|row| (row.distance, row.predicted)),
-                        color,
-                    ))?;
-                    (chart.draw_series(rows.iter().map(|row| {
-                        Circle::new((row.distance, row.gap), radius, color.filled())
-                    }))?)
-                    .label(rows[0].format.to_string())
-                    .legend(move |(x, y)| Circle::new((x + 8, y), radius, color.filled()));
-                }
-                (chart.configure_series_labels().position(SeriesLabelPosition::UpperLeft))
-                    .label_font((font, 15))
-                    .background_style(WHITE)
-                    .draw()?;
-            }
-        }
-        let color = rgb.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 255]).collect();
-        Ok(Shown { size, color, title: "", legend: Vec::new() })
     }
 }

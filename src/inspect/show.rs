@@ -2,33 +2,33 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
-use clap::ValueEnum;
 use glam::Vec3;
 
-use crate::compose::Scope;
-use crate::plan::Plan;
-use crate::renderer::Shot;
-use crate::scene::Rgba;
-use crate::{Camera, Frame, Options, Outputs, Renderer, Scene, Size};
+use crate::error::Result;
+use crate::frame::Frame;
+use crate::geometry::{Rgba, Size};
+use crate::options::{Options, Outputs};
+use crate::renderer::Renderer;
+use crate::scene::{Camera, Scene};
+use crate::shot::Shot;
 
 const NOTHING: Rgba = Rgba::hex(0x000000);
 
 /// What a picture shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Show {
-    /// The scene
+    /// The scene.
     #[default]
     Color,
-    /// Distance, from bright and near to dark and far
+    /// Distance, from bright and near to dark and far.
     Depth,
-    /// Each stencil value in its own colour
+    /// Each stencil value in its own colour.
     Stencil,
-    /// Each id in its own colour
+    /// Each id in its own colour.
     Ids,
-    /// How often each pixel is shaded, counted in the stencil buffer
+    /// How often each pixel is shaded.
     Overdraw,
-    /// Where two objects are closer than the depth buffer can tell
+    /// Where two objects are closer than the depth buffer can tell.
     ZFighting,
 }
 
@@ -45,40 +45,28 @@ pub struct Shown {
     pub legend: Vec<(Rgba, String)>,
 }
 
-impl Renderer {
-    /// Renders a frame to look at. `options.outputs` plays no part.
-    pub fn show(
-        &mut self,
-        scene: &Scene,
-        camera: &Camera,
-        options: &Options,
-        show: Show,
-    ) -> Result<Shown> {
-        let mut render =
-            |outputs| self.render_from(scene, camera, &Options { outputs, ..options.clone() });
-        let shot = Shot { scene, camera, options };
-        Ok(match show {
-            Show::Color => {
-                let Frame { size, color, .. } = render(Outputs { color: true, ..Outputs::NONE })?;
-                Shown { size, color, title: "", legend: Vec::new() }
-            }
-            Show::Depth => Shown::depth(&render(Outputs { depth: true, ..Outputs::NONE })?),
-            Show::Stencil => Shown::stencil(&render(Outputs { stencil: true, ..Outputs::NONE })?),
-            Show::Ids => Shown::ids(&render(Outputs { ids: true, ..Outputs::NONE })?, scene),
-            Show::Overdraw => self.overdraw(shot)?,
-            Show::ZFighting => self.z_fighting(shot)?,
-        })
-    }
-
-    /// The surfaces of a frame, as far as `options.until`.
-    pub(super) fn surfaces(&mut self, shot: Shot, scope: Scope) -> Result<Plan> {
-        let mut plan = self.compose(shot, scope)?;
-        if let Some(last) = &shot.options.until {
-            let shown = self.plan(shot.scene, shot.camera, shot.options)?.passes.len();
-            plan.passes.truncate(plan.find_pass(last).map_or(shown, |index| index + 1));
+/// Renders a frame to look at. `options.outputs` plays no part.
+pub fn show(
+    renderer: &mut Renderer,
+    scene: &Scene,
+    camera: &Camera,
+    options: &Options,
+    show: Show,
+) -> Result<Shown> {
+    let mut render =
+        |outputs| renderer.render_from(scene, camera, &Options { outputs, ..options.clone() });
+    let shot = Shot { scene, camera, options };
+    Ok(match show {
+        Show::Color => {
+            let Frame { size, color, .. } = render(Outputs { color: true, ..Outputs::NONE })?;
+            Shown { size, color, title: "", legend: Vec::new() }
         }
-        Ok(plan)
-    }
+        Show::Depth => Shown::depth(&render(Outputs { depth: true, ..Outputs::NONE })?),
+        Show::Stencil => Shown::stencil(&render(Outputs { stencil: true, ..Outputs::NONE })?),
+        Show::Ids => Shown::ids(&render(Outputs { ids: true, ..Outputs::NONE })?, scene),
+        Show::Overdraw => super::overdraw::overdraw(renderer, shot)?,
+        Show::ZFighting => super::z_fighting::z_fighting(renderer, shot)?,
+    })
 }
 
 impl Shown {

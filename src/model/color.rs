@@ -3,12 +3,11 @@
 use glam::Vec4;
 
 use super::{Alpha, Material};
+use crate::geometry::decode_srgb;
 
 /// Converts red, green and blue. Alpha is linear already.
 pub fn linear_from_srgb(color: Vec4) -> Vec4 {
-    let color = color.clamp(Vec4::ZERO, Vec4::ONE);
-    let curve = |c: f32| if c <= 0.04045 { c / 12.92 } else { ((c + 0.055) / 1.055).powf(2.4) };
-    color.truncate().map(curve).extend(color.w)
+    decode_srgb(color.clamp(Vec4::ZERO, Vec4::ONE))
 }
 
 /// The value that means "full" in a file whose largest real-valued channel is `largest`.

@@ -14,12 +14,14 @@ mod texture;
 mod validate;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use glam::{DAffine3, DVec3, Vec2, Vec3, Vec4};
+use anyhow::{Context, Result, ensure};
+use glam::{DAffine3, DVec3};
 
+use crate::error::Error;
+pub use crate::geometry::{Alpha, Material, MeshData, PrimitiveData, Texture, Wrap};
 use source::Source;
+pub(crate) use source::find_file;
 
 /// Meshes, and the places where they stand.
 #[derive(Clone, Debug, Default)]
@@ -45,103 +47,19 @@ pub struct Node {
     pub model_from_mesh: DAffine3,
 }
 
-/// Vertices, and the primitives that share them. Each attribute is empty or as long as `positions`.
-#[derive(Clone, Debug, Default)]
-pub struct MeshData {
-    /// All finite.
-    pub positions: Vec<Vec3>,
-    /// Left empty or zero, they are computed, with hard edges kept.
-    pub normals: Vec<Vec3>,
-    /// (0, 0) is the top left of a texture.
-    pub uvs: Vec<Vec2>,
-    /// Linear RGBA, which multiplies the material's colour.
-    pub colors: Vec<Vec4>,
-    /// One for each material.
-    pub primitives: Vec<PrimitiveData>,
-}
-
-/// The triangles and loose lines of one material.
-#[derive(Clone, Debug, Default)]
-pub struct PrimitiveData {
-    /// Counter-clockwise from the front.
-    pub triangles: Vec<[u32; 3]>,
-    /// Lines that belong to no triangle.
-    pub lines: Vec<[u32; 2]>,
-    /// How they look.
-    pub material: Material,
-}
-
-/// How a surface looks.
-#[derive(Clone, Debug)]
-pub struct Material {
-    /// Linear RGBA.
-    pub color: Vec4,
-    /// Multiplies `color`.
-    pub texture: Option<Arc<Texture>>,
-    /// What alpha means.
-    pub alpha: Alpha,
-    /// False hides back faces. Only glTF asks for that.
-    pub double_sided: bool,
-    /// True shows exactly the colour, whatever the lights.
-    pub unlit: bool,
-}
-
-impl Default for Material {
-    fn default() -> Self {
-        Self {
-            color: Vec4::new(0.6, 0.6, 0.6, 1.0),
-            texture: None,
-            alpha: Alpha::Opaque,
-            double_sided: true,
-            unlit: false,
-        }
-    }
-}
-
-/// What a material's alpha means.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Alpha {
-    /// Nothing.
-    Opaque,
-    /// The surface has a hole wherever alpha is below this.
-    Mask(f32),
-    /// The surface is translucent.
-    Blend,
-}
-
-/// An sRGB image, and how it continues past its edges.
-#[derive(Debug)]
-pub struct Texture {
-    /// Row 0 is the top.
-    pub image: image::RgbaImage,
-    /// Along u, then v.
-    pub wrap: [Wrap; 2],
-}
-
-/// How a texture continues past an edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Wrap {
-    /// It starts again.
-    Repeat,
-    /// It runs backwards.
-    Mirror,
-    /// Its last texel goes on.
-    Clamp,
-}
-
 impl Texture {
     /// Reads an image file, which repeats in both directions.
-    pub fn read(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path) -> Result<Self, Error> {
         let image = texture::read(path, &Source::new(path));
-        let image = image.map_err(|error| anyhow!("{}: {error:#}", path.display()))?;
+        let image = image.map_err(|error| in_file(path, error))?;
         Ok(Self { image, wrap: [Wrap::Repeat; 2] })
     }
 }
 
 impl Model {
     /// Reads a glTF, GLB, OBJ, STL or PLY file. Errors and warnings start with its path.
-    pub fn read(path: &Path) -> Result<Self> {
-        read(path).map_err(|error| anyhow!("{}: {error:#}", path.display()))
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        read(path).map_err(|error| in_file(path, error))
     }
 
     /// Whether the file's extension, in any case, is that of a model.
@@ -155,6 +73,18 @@ impl Model {
         self.nodes.push(Node { name: name.into(), mesh: self.meshes.len(), model_from_mesh });
         self.meshes.push(mesh);
     }
+}
+
+/// A model of one mesh, at the origin.
+impl From<MeshData> for Model {
+    fn from(mesh: MeshData) -> Self {
+        let node = Node { name: String::new(), mesh: 0, model_from_mesh: DAffine3::IDENTITY };
+        Self { meshes: vec![mesh], nodes: vec![node], ..Self::default() }
+    }
+}
+
+fn in_file(path: &Path, error: anyhow::Error) -> Error {
+    Error::bad_input(error.context(path.display().to_string()))
 }
 
 type Reader = fn(&[u8], &Source) -> Result<Model>;
@@ -187,7 +117,7 @@ fn read(path: &Path) -> Result<Model> {
         "nothing to draw{}; export a mesh with faces or lines",
         if warnings.is_empty() { String::new() } else { format!(" ({})", warnings.join("; ")) }
     );
-    model.validate()?;
+    model.check()?;
     let warnings =
         warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect();
     Ok(Model { files, warnings, ..model })

@@ -100,10 +100,23 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new(""))
 }
 
-/// Finds the file that a file in `folder` calls `name`.
+/// Finds the file that a scene or a model in `folder` calls `name`.
 ///
-/// Names are written on other machines, so they have backslashes, the wrong case and folders
-/// that exist only there. When nothing matches, the result is the path as it was written.
+/// Names are written on other systems, so they have backslashes and the wrong case. When nothing
+/// matches, the result is the path as it was written, with forward slashes.
+pub fn find_file(folder: &Path, name: &Path) -> PathBuf {
+    let as_written = folder.join(name);
+    match name.to_str() {
+        Some(text) if !as_written.exists() => {
+            let with_slashes = folder.join(text.replace('\\', "/"));
+            in_any_case(&with_slashes).unwrap_or(with_slashes)
+        }
+        _ => as_written,
+    }
+}
+
+/// Like [`find_file`], for a name that an exporter wrote into a model. It may be a URI, or lead through
+/// folders that only the author's machine has. Then the file is looked for beside the model.
 pub fn locate(folder: &Path, name: &str) -> Result<PathBuf> {
     let name = name.trim_matches('"').replace('\\', "/");
     let name = name.strip_prefix("file://").unwrap_or(&name);
@@ -112,9 +125,9 @@ pub fn locate(folder: &Path, name: &str) -> Result<PathBuf> {
         "network addresses are never opened; put the file beside the model and use its name"
     );
     ensure!(name.len() <= 4096, "the name is too long to be that of a file");
-    let written = folder.join(name);
-    let beside = || in_any_case(&folder.join(written.file_name()?));
-    Ok(in_any_case(&written).or_else(beside).unwrap_or(written))
+    let found = find_file(folder, Path::new(name));
+    let beside = || in_any_case(&folder.join(found.file_name()?));
+    Ok(if found.exists() { found } else { beside().unwrap_or(found) })
 }
 
 fn in_any_case(path: &Path) -> Option<PathBuf> {

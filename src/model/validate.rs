@@ -7,11 +7,16 @@ use rayon::prelude::*;
 use super::limits::{self, MAX_NODES, MAX_PLACED_PRIMITIVES, MAX_PLACED_TRIANGLES};
 use super::text::quote;
 use super::{Alpha, MeshData, Model, PrimitiveData};
+use crate::error::Error;
 
 impl Model {
     /// Checks that indices are in range, attributes are the right length, numbers are finite and
     /// the model is within the [`limits`]. [`Model::read`] has done so already.
-    pub fn validate(&self) -> Result<()> {
+    pub fn validate(&self) -> Result<(), Error> {
+        self.check().map_err(Error::bad_input)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
         for (index, mesh) in self.meshes.iter().enumerate() {
             check_mesh(mesh).with_context(|| {
                 match self.nodes.iter().find(|n| n.mesh == index) {

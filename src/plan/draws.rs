@@ -1,11 +1,12 @@
+//! What a pass draws: meshes, lines, a shadow volume, or a triangle over the whole image.
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, Mat4, Vec4, Vec4Swizzles};
 
-use crate::geometry::Mesh;
-use crate::model::Texture;
+use crate::geometry::{Cluster, Mesh, Rect, Texture, Volume};
 
 /// What a pass draws. Cloning shares the data, and what is shared is uploaded once.
 #[derive(Clone, Debug)]
@@ -14,20 +15,24 @@ pub enum Draws {
     Meshes(Vec<MeshDraw>),
     /// One triangle over the whole image, at this depth. Unlike a clear, it obeys the stencil test
     /// and the write masks.
-    Backdrop(f32),
+    FullScreenTriangle(f32),
     /// Lines of any width.
     Ribbons(Ribbons),
     /// Triangles made for this frame.
     Volume(Arc<Volume>),
+    /// The first half of a dilation. It reads the stencil of the snapshot, and draws to an image of
+    /// its own: for each pixel, how far it is to the nearest marked pixel of the same row.
+    RowDistances(Dilation),
+    /// The second half. It reads that image, and covers the pixels that lie near a marked one,
+    /// unless the snapshot shows something well in front of the marked surface there.
+    Dilated(Dilation),
 }
 
 impl Draws {
     /// Nothing.
     pub const NONE: Self = Self::Meshes(Vec::new());
     /// The whole image, at the far plane.
-    pub const FAR: Self = Self::Backdrop(1.0);
-    /// The whole image, at the near plane.
-    pub const NEAR: Self = Self::Backdrop(0.0);
+    pub const FAR: Self = Self::FullScreenTriangle(1.0);
 
     /// The meshes among them.
     pub fn meshes(&self) -> &[MeshDraw] {
@@ -38,7 +43,8 @@ impl Draws {
     pub fn primitives(&self) -> usize {
         match self {
             Self::Meshes(meshes) => meshes.iter().map(MeshDraw::primitives).sum(),
-            Self::Backdrop(_) => 1,
+            Self::FullScreenTriangle(_) => 1,
+            Self::RowDistances(it) | Self::Dilated(it) => 2 * it.cover.len(),
             Self::Ribbons(ribbons) => 2 * ribbons.segments.len(),
             Self::Volume(volume) => volume.triangles.len(),
         }
@@ -47,6 +53,11 @@ impl Draws {
     /// Whether there is nothing to draw.
     pub fn is_empty(&self) -> bool {
         self.primitives() == 0
+    }
+
+    /// Whether their shader reads stencil values.
+    pub(crate) fn reads_stencil(&self) -> bool {
+        matches!(self, Self::RowDistances(_))
     }
 }
 
@@ -58,27 +69,36 @@ pub struct MeshDraw {
     /// Its indices.
     pub elements: Elements,
     /// What its shaders must do.
-    pub look: Look,
+    pub material: MaterialFlags,
     /// Its back faces cannot be seen, or its material hides them.
     pub hide_back: bool,
     /// Its instances.
-    pub placements: Arc<[Placement]>,
+    pub instances: Arc<[InstanceData]>,
 }
 
 impl MeshDraw {
     /// Triangles or lines, instances counted.
     pub fn primitives(&self) -> usize {
-        self.placements.len()
+        self.instances.len()
             * match &self.elements {
                 Elements::Triangles(range) | Elements::Lines(range) => range.len(),
                 Elements::Chosen(triangles) => triangles.len(),
             }
     }
 
-    /// The triangles of one instance.
+    /// The clusters that hold a range of triangles. For other elements, all those of the mesh.
+    pub(crate) fn clusters(&self) -> &[Cluster] {
+        let (Elements::Triangles(range), all) = (&self.elements, &self.mesh.clusters) else {
+            return &self.mesh.clusters;
+        };
+        let index_at = |triangle: usize| all.partition_point(|it| it.triangles.start < triangle);
+        &all[index_at(range.start)..index_at(range.end)]
+    }
+
+    /// The triangles of one instance. There are none in a range that the mesh does not have.
     pub fn triangles(&self) -> &[[u32; 3]] {
         match &self.elements {
-            Elements::Triangles(range) => &self.mesh.triangles[range.clone()],
+            Elements::Triangles(range) => self.mesh.triangles.get(range.clone()).unwrap_or(&[]),
             Elements::Lines(_) => &[],
             Elements::Chosen(triangles) => triangles,
         }
@@ -98,7 +118,7 @@ pub enum Elements {
 
 /// What the instances of a draw have in common.
 #[derive(Clone, Debug, Default)]
-pub struct Look {
+pub struct MaterialFlags {
     /// Multiplies the colour.
     pub texture: Option<Arc<Texture>>,
     /// The mesh's vertex colours multiply it too.
@@ -117,13 +137,15 @@ pub struct Look {
 /// is enough however far from the origin the scene lies.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub struct Placement {
+pub struct InstanceData {
     /// The rows of the matrix for positions.
     pub eye_from_model: [Vec4; 3],
     /// The rows of the matrix for normals.
     pub normal_matrix: [Vec4; 3],
     /// Linear RGBA.
     pub color: Vec4,
+    /// Linear RGB that the surface gives off by itself. It is added after the texture and the lights.
+    pub emission: Vec4,
     /// What `--ids` reports.
     pub id: u32,
     /// A cutout has a hole where alpha is below this.
@@ -134,9 +156,9 @@ pub struct Placement {
     pub unused: u32,
 }
 
-impl Placement {
+impl InstanceData {
     /// A white instance with no id.
-    pub fn new(eye_from_model: &DAffine3) -> Self {
+    pub(crate) fn new(eye_from_model: &DAffine3) -> Self {
         let (m, t) = (eye_from_model.matrix3, eye_from_model.translation);
         // The cofactors are the inverse transpose up to scale, and exist for a flattened mesh too.
         let cofactors =
@@ -168,48 +190,49 @@ pub struct Ribbons {
     pub width: f32,
     /// The length of a dash and its gap, in pixels. 0 is solid.
     pub dash: f32,
-    /// `None` judges the whole width by whether its centre line shows in [`Snapshot::Latest`],
-    /// give or take the pass's bias. Otherwise the ribbon has its own depth, set back by this
-    /// many pixels' worth.
-    ///
-    /// [`Snapshot::Latest`]: super::Snapshot::Latest
+    /// With `None`, the whole width passes the depth test or fails it together, by whether the centre
+    /// line shows in the snapshot, give or take the pass's bias. Otherwise the ribbon has a depth of
+    /// its own, set back by this many pixels' worth.
     pub setback: Option<f32>,
     /// The id of the object that they belong to.
     pub id: u32,
     /// Every segment is so short that its middle can stand for it.
     pub short: bool,
-    /// Only the half on the right of each segment is drawn, and one pixel of the other.
-    pub one_sided: bool,
 }
 
 impl Ribbons {
     /// The longest segment that counts as short, in pixels.
     const SHORT: f32 = 3.0;
 
-    /// Solid lines. Those of a dense mesh are mostly short already, and the rest are cut to match.
-    pub fn new(mut segments: Vec<Segment>, width: f32, id: u32) -> Self {
-        let length = |[a, b]: &Segment| a.xy().distance(b.xy());
-        let short =
-            segments.iter().map(length).sum::<f32>() < 2.0 * Self::SHORT * segments.len() as f32;
-        for index in (0..segments.len()).filter(|_| short) {
-            let [a, b] = segments[index];
-            let pieces = (length(&[a, b]) / Self::SHORT).ceil();
-            // Across the image, distance over w and 1 over w vary evenly.
-            let even = |end: Vec4| Vec4::new(end.x, end.y, end.z / end.w, 1.0 / end.w);
-            let at = |piece: u32| even(even(a).lerp(even(b), piece as f32 / pieces));
-            if pieces > 1.0 {
-                segments[index][1] = at(1);
-                segments.extend((1..pieces as u32).map(|piece| [at(piece), at(piece + 1)]));
-            }
+    /// Solid lines. The edges of a dense mesh are mostly short already, so the rest are cut to match,
+    /// and visibility is then found once for each segment in place of once for each fragment.
+    pub(crate) fn new(mut segments: Vec<Segment>, width: f32, id: u32) -> Self {
+        let total: f32 = segments.iter().map(length).sum();
+        let short = total < 2.0 * Self::SHORT * segments.len() as f32;
+        if short {
+            cut_short(&mut segments);
         }
-        Self {
-            segments: Arc::new(segments),
-            width,
-            dash: 0.0,
-            setback: None,
-            id,
-            short,
-            one_sided: false,
+        Self { segments: Arc::new(segments), width, dash: 0.0, setback: None, id, short }
+    }
+}
+
+/// In pixels.
+fn length([a, b]: &Segment) -> f32 {
+    a.xy().distance(b.xy())
+}
+
+/// Cuts each segment into equal pieces that are no longer than [`Ribbons::SHORT`].
+fn cut_short(segments: &mut Vec<Segment>) {
+    // Distance and w do not vary linearly across the image, but distance over w and 1 over w do.
+    // This function goes from either pair to the other.
+    let over_w = |end: Vec4| Vec4::new(end.x, end.y, end.z / end.w, 1.0 / end.w);
+    for index in 0..segments.len() {
+        let [a, b] = segments[index];
+        let pieces = (length(&[a, b]) / Ribbons::SHORT).ceil();
+        let at = |piece: u32| over_w(over_w(a).lerp(over_w(b), piece as f32 / pieces));
+        if pieces > 1.0 {
+            segments[index][1] = at(1);
+            segments.extend((1..pieces as u32).map(|piece| [at(piece), at(piece + 1)]));
         }
     }
 }
@@ -217,11 +240,20 @@ impl Ribbons {
 /// Each end holds x and y in pixels, the distance along the view axis, and the clip-space w.
 pub type Segment = [Vec4; 2];
 
-/// A closed surface in eye space.
-#[derive(Debug, Default)]
-pub struct Volume {
-    /// Homogeneous, so that they can lie very far away.
-    pub points: Vec<Vec4>,
-    /// Indices into `points`.
-    pub triangles: Vec<[u32; 3]>,
+/// Grows a mark in the stencil buffer by a disc. A separable distance transform does that in two
+/// passes, whose cost grows with the radius and not with its square.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dilation {
+    /// A sample is marked if any of these stencil bits is set.
+    pub bits: u8,
+    /// In pixels.
+    pub radius: f32,
+    /// Only marks in this rectangle count.
+    pub area: Rect,
+    /// The rectangles that are drawn. They may leave out what is far from every mark.
+    pub cover: Arc<[Rect]>,
+    /// No marked surface lies farther along the view axis than this.
+    pub farthest: f32,
+    /// The id of the object that is marked.
+    pub id: u32,
 }

@@ -1,3 +1,5 @@
+//! A pass: one pipeline state, and the draws that run under it.
+
 use std::sync::Arc;
 
 use ash::vk::{self, CompareOp};
@@ -6,7 +8,7 @@ use glam::{Mat4, Vec3, Vec4};
 use super::{Bias, Color, Depth, Draws, MeshDraw, Stencil};
 use crate::geometry::Rect;
 
-/// One pipeline state and its draws.
+/// One pipeline state and its draws. It is not a `VkRenderPass`: one of those holds many passes.
 #[derive(Clone, Debug)]
 pub struct Pass {
     /// Its path, such as `floor / teapot outline / mark`: the same in `explain` and in a capture.
@@ -15,32 +17,29 @@ pub struct Pass {
     pub purpose: &'static str,
     /// Its part in the picture.
     pub role: Role,
-    /// Copies that must come first. They end the current render pass.
-    pub before: Vec<Transfer>,
-    /// Cleared before the draws, inside the scissor.
-    pub clear: Clear,
     /// What it draws.
     pub draws: Draws,
     /// From eye space to the image.
     pub transform: Transform,
-    /// Keeps what is in front of this plane of eye space.
+    /// Keeps what is in front of this plane of eye space, by `gl_ClipDistance`.
     pub clip_plane: Option<Vec4>,
     /// The lights, in eye space.
     pub lighting: Arc<Lighting>,
     /// The only pixels that it touches.
     pub scissor: Rect,
-    /// The scissor shapes the picture, and is not only there to save work. Under MSAA the shader
-    /// then enforces it too, because lavapipe 22 lets half a pixel past its top and left.
-    pub strict_scissor: bool,
+    /// True if the scissor cuts into what is drawn, so that its very edge shows in the picture.
+    /// Most scissors only fit loosely around their draws.
+    pub scissor_shows: bool,
     /// Which faces are dropped.
     pub cull: Cull,
-    /// Clockwise in a mirror.
+    /// Counter-clockwise, or clockwise in a mirror.
     pub front_face: vk::FrontFace,
     /// Whether triangles are filled.
     pub polygon_mode: vk::PolygonMode,
     /// Clamps depth at the near and far planes in place of clipping there.
     pub depth_clamp: bool,
-    /// A second depth test, in the shader: only what is nearer than [`Snapshot::Latest`] is drawn.
+    /// A second depth test, in the fragment shader: only what is nearer than the snapshot is drawn.
+    /// See [`CopyDepth::ToSnapshot`](super::CopyDepth::ToSnapshot).
     pub peel: bool,
     /// The depth test.
     pub depth: Depth,
@@ -50,11 +49,8 @@ pub struct Pass {
     pub stencil_back: Option<Stencil>,
     /// What it paints.
     pub color: Color,
-    /// The tint of the mirrors that it is seen in, laid over all that it paints. It is multiplied by
-    /// its alpha, so zero is none.
-    pub veil: Vec4,
-    /// Has an occlusion query count the samples that pass.
-    pub tally: Option<Tally>,
+    /// Has the device count the samples that pass every test.
+    pub query: Option<OcclusionQuery>,
 }
 
 impl Pass {
@@ -68,29 +64,30 @@ impl Pass {
         self.stencil_faces().iter().any(Stencil::enabled)
     }
 
-    /// Whether it tests, writes or clears stencil.
-    pub fn needs_stencil(&self) -> bool {
-        self.stencil_enabled() || self.clear.stencil.is_some()
-    }
-
     /// Whether either face has a stencil operation other than `KEEP`.
     pub(crate) fn has_stencil_operations(&self) -> bool {
         self.stencil_faces().iter().any(Stencil::has_operations)
     }
 
-    /// Whether a pixel is read back before it.
-    pub(crate) fn reads_a_pixel(&self) -> bool {
-        self.before.iter().any(|transfer| matches!(transfer, Transfer::ReadPixel(_)))
+    /// The bias that the rasterizer is given. Ribbons get none, since their shader applies it.
+    pub(crate) fn rasterizer_bias(&self) -> Bias {
+        if matches!(self.draws, Draws::Ribbons(_)) { Bias::NONE } else { self.depth.bias }
     }
 
-    /// Whether its fragments have the depth of their surfaces, with no bias or range to move them.
-    pub(crate) fn has_true_depth(&self) -> bool {
-        (self.depth.bias, self.depth.range) == (Bias::NONE, Depth::NEAREST.range)
+    /// Whether it writes any channel of colour.
+    pub(crate) fn paints(&self) -> bool {
+        !self.color.write_mask.is_empty()
+    }
+
+    /// Whether its shaders read the snapshot of depth and stencil.
+    pub(crate) fn reads_snapshot(&self) -> bool {
+        self.peel
+            || matches!(self.draws, Draws::Ribbons(_) | Draws::RowDistances(_) | Draws::Dilated(_))
     }
 
     /// Adds 1 to `bits` for each front face that passes, and takes 1 away for each back face. The
     /// count wraps, so the order of the faces does not matter.
-    pub fn counting(self, bits: u8) -> Self {
+    pub(crate) fn counting(self, bits: u8) -> Self {
         Self {
             stencil: self.stencil.then(vk::StencilOp::INCREMENT_AND_WRAP, bits),
             stencil_back: Some(self.stencil.then(vk::StencilOp::DECREMENT_AND_WRAP, bits)),
@@ -99,12 +96,18 @@ impl Pass {
     }
 
     /// Changes the stencil state of both faces.
-    pub fn change_stencil(&mut self, change: impl Fn(Stencil) -> Stencil) {
+    pub(crate) fn change_stencil(&mut self, change: impl Fn(Stencil) -> Stencil) {
         self.stencil = change(self.stencil);
         self.stencil_back = self.stencil_back.map(change);
     }
 
-    /// The faces that it drops of one of its draws.
+    /// The same pass under another last part of its name, and for another purpose.
+    pub(crate) fn renamed(&self, name: &str, purpose: &'static str) -> Self {
+        let path = self.name.rfind(" / ").map_or("", |end| &self.name[..end + 3]);
+        Self { name: format!("{path}{name}"), purpose, ..self.clone() }
+    }
+
+    /// Vulkan's `cull_mode` for one of its mesh draws, or for what it draws in place of meshes.
     pub fn cull_mode(&self, draw: Option<&MeshDraw>) -> vk::CullModeFlags {
         match self.cull {
             Cull::Mode(mode) => mode,
@@ -114,7 +117,7 @@ impl Pass {
     }
 
     /// Restates the pass for a depth buffer that runs the other way.
-    pub fn reverse_depth(&mut self) {
+    pub(super) fn reverse_depth(&mut self) {
         let depth = &mut self.depth;
         depth.compare_op = match depth.compare_op {
             CompareOp::LESS => CompareOp::GREATER,
@@ -125,8 +128,7 @@ impl Pass {
         };
         depth.bias = -depth.bias;
         depth.range = [1.0 - depth.range[1], 1.0 - depth.range[0]];
-        self.clear.depth = self.clear.depth.map(|depth| 1.0 - depth);
-        if let Draws::Backdrop(depth) = &mut self.draws {
+        if let Draws::FullScreenTriangle(depth) = &mut self.draws {
             *depth = 1.0 - *depth;
         }
     }
@@ -141,6 +143,8 @@ pub enum Role {
     Glass,
     /// Changes colour only.
     Effect,
+    /// Draws surfaces again, in order to set a stencil bit where they are visible.
+    Mark,
     /// Prepares or tidies up for another pass.
     Helper,
 }
@@ -161,41 +165,12 @@ impl Cull {
     pub const BACK: Self = Self::Mode(vk::CullModeFlags::BACK);
 }
 
-/// Values for `vkCmdClearAttachments`.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[allow(missing_docs)]
-pub struct Clear {
-    pub color: Option<Vec4>,
-    pub depth: Option<f32>,
-    pub stencil: Option<u8>,
-}
-
-/// A copy between render passes.
+/// What an occlusion query around a pass is meant to tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Transfer {
-    /// Copies part of the depth attachment aside.
-    Save(Snapshot, Rect),
-    /// Copies it back. Stencil comes with it, so that must not have changed in between.
-    Restore(Snapshot, Rect),
-    /// Reads the colour, depth and stencil of one pixel back to the host.
-    ReadPixel([u32; 2]),
-}
-
-/// An image that holds a copy of the depth attachment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Snapshot {
-    /// The one that shaders read, since none may read the attachment that it draws to.
-    Latest,
-    /// The one that keeps the scene's depth while a technique borrows the attachment.
-    Backup,
-}
-
-/// Why a pass's samples are counted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tally {
-    /// Someone wants the number.
+pub enum OcclusionQuery {
+    /// How many samples passed, for `explain` and for pixel history.
     Samples,
-    /// It tells whether this layer of translucency, counted from 1, holds anything.
+    /// Whether this layer of translucency, counted from 1, holds anything.
     Layer(u32),
 }
 
@@ -215,18 +190,4 @@ pub struct Lighting {
     pub lights: Vec<(Vec4, f32)>,
     /// The way to the sky, which gives more ambient light than the ground.
     pub up: Vec3,
-}
-
-impl Lighting {
-    /// The most lights that a scene may have.
-    pub const MAX_LIGHTS: usize = 8;
-
-    /// What `shaders/lighting.glsl` gives every point with this normal. `None` if there is a lamp,
-    /// whose light differs from point to point.
-    pub fn even_brightness(&self, normal: Vec3) -> Option<f32> {
-        let direct = self.lights.iter().map(|(light, share)| {
-            (light.w == 0.0).then(|| share * normal.dot(light.truncate()).max(0.0))
-        });
-        Some(0.2 + 0.1 * normal.dot(self.up) + direct.sum::<Option<f32>>()?)
-    }
 }

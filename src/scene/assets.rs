@@ -1,20 +1,24 @@
+//! Assets: the models and textures that objects name. Reading one and preparing its meshes is slow and
+//! is done once. Placing it (`build.rs`) reads no file, and so can be done again when an object moves.
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, bail};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
 use super::{Object, Shape, shapes};
-use crate::geometry::Mesh;
-use crate::model::{Model, Node, Texture};
+use crate::error::{Error, Result};
+use crate::geometry::{Mesh, Texture};
+use crate::model::{Model, Node, find_file};
 
-/// The models and textures that have been read, so that each is read and prepared once.
+/// The models and textures that have been read. Scenes that are built with the same `Assets` share
+/// their meshes, and a [`Renderer`](crate::Renderer) uploads each mesh once for all of them.
 #[derive(Default)]
 pub struct Assets {
-    models: HashMap<Source, Arc<Prepared>>,
-    textures: HashMap<PathBuf, Arc<Texture>>,
+    models: HashMap<Source, Arc<ModelAsset>>,
+    textures: HashMap<PathBuf, TextureAsset>,
     /// Models that are known by their address, which must therefore stay taken.
     held: Vec<Arc<Model>>,
     files: Vec<PathBuf>,
@@ -24,15 +28,30 @@ pub struct Assets {
 enum Source {
     Shape(Shape),
     File(PathBuf),
+    /// The address of a model that a program made.
     Memory(usize),
 }
 
+/// The assets of one object.
+pub(super) struct Loaded {
+    pub model: Arc<ModelAsset>,
+    /// If the object names one. A texture that cannot be read only costs a warning.
+    pub texture: Option<Result<TextureAsset>>,
+}
+
 /// A model whose meshes are ready to draw.
-pub(super) struct Prepared {
+pub(super) struct ModelAsset {
     /// Each with its mirror image, if that has been needed.
     meshes: Vec<(Arc<Mesh>, OnceLock<Arc<Mesh>>)>,
     pub nodes: Vec<Node>,
     pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TextureAsset {
+    pub texture: Arc<Texture>,
+    /// Whether any texel has an alpha below 1.
+    pub translucent: bool,
 }
 
 impl Assets {
@@ -45,62 +64,64 @@ impl Assets {
         self.files.push(path.to_owned());
     }
 
-    pub(super) fn model(&mut self, object: &Object, folder: &Path) -> Result<Arc<Prepared>> {
+    /// The object's paths are relative to `folder`.
+    pub(super) fn load(&mut self, object: &Object, folder: &Path) -> Result<Loaded> {
+        let model = self.model(object, folder)?;
+        Ok(Loaded {
+            model,
+            texture: object.texture.as_ref().map(|name| self.texture(name, folder)),
+        })
+    }
+
+    fn model(&mut self, object: &Object, folder: &Path) -> Result<Arc<ModelAsset>> {
         let source = match (object.shape, &object.model, &object.geometry) {
             (Some(shape), None, None) => Source::Shape(shape),
-            (None, Some(path), None) => Source::File(beside(folder, path)),
+            (None, Some(path), None) => Source::File(find_file(folder, path)),
             (None, None, Some(model)) => Source::Memory(Arc::as_ptr(model).addr()),
-            _ => bail!("give it either a `shape` or a `model`"),
+            _ => return Err(Error::bad_input("give it either a `shape` or a `model`")),
         };
-        if let Some(prepared) = self.models.get(&source) {
-            return Ok(prepared.clone());
+        if let Some(asset) = self.models.get(&source) {
+            return Ok(asset.clone());
         }
-        let prepared = Arc::new(match &source {
-            Source::Shape(shape) => Prepared::new(&Model::from(shape.mesh())),
+        let asset = Arc::new(match &source {
+            Source::Shape(shape) => ModelAsset::new(&Model::from(shape.mesh())),
             Source::File(path) => {
                 self.note_file(path);
                 let model = Model::read(path)?;
                 self.files.extend_from_slice(&model.files);
-                Prepared::new(&model)
+                ModelAsset::new(&model)
             }
             Source::Memory(_) => {
                 let model = object.geometry.as_ref().expect("it was matched above");
                 model.validate()?;
                 self.held.push(model.clone());
-                Prepared::new(model)
+                ModelAsset::new(model)
             }
         });
-        self.models.insert(source, prepared.clone());
-        Ok(prepared)
+        self.models.insert(source, asset.clone());
+        Ok(asset)
     }
 
-    pub(super) fn texture(&mut self, name: &Path, folder: &Path) -> Result<Arc<Texture>> {
-        let path = beside(folder, name);
-        if let Some(texture) = self.textures.get(&path) {
-            return Ok(texture.clone());
+    fn texture(&mut self, name: &Path, folder: &Path) -> Result<TextureAsset> {
+        let path = find_file(folder, name);
+        if let Some(asset) = self.textures.get(&path) {
+            return Ok(asset.clone());
         }
-        let texture = Arc::new(match name.to_str().and_then(shapes::pattern) {
+        let texture = match name.to_str().and_then(shapes::pattern) {
             Some(pattern) => pattern,
             None => {
                 self.note_file(&path);
                 Texture::read(&path)?
             }
-        });
-        self.textures.insert(path, texture.clone());
-        Ok(texture)
+        };
+        let translucent = texture.image.pixels().any(|texel| texel[3] < 255);
+        let asset = TextureAsset { texture: Arc::new(texture), translucent };
+        self.textures.insert(path, asset.clone());
+        Ok(asset)
     }
 }
 
-/// Scenes that were written on Windows separate folders with backslashes.
-fn beside(folder: &Path, path: &Path) -> PathBuf {
-    let as_written = folder.join(path);
-    match path.to_str() {
-        Some(text) if !as_written.exists() => folder.join(text.replace('\\', "/")),
-        _ => as_written,
-    }
-}
-
-impl Prepared {
+impl ModelAsset {
     fn new(model: &Model) -> Self {
         let prepare = |data| (Arc::new(Mesh::new(data)), OnceLock::new());
         Self {
@@ -120,13 +141,5 @@ impl Prepared {
         }
         let flip = DAffine3::from_scale(DVec3::new(-1.0, 1.0, 1.0));
         (mirrored.get_or_init(|| Arc::new(mesh.mirrored())).clone(), world_from_mesh * flip)
-    }
-}
-
-/// A model of one mesh, at the origin.
-impl From<crate::model::MeshData> for Model {
-    fn from(mesh: crate::model::MeshData) -> Self {
-        let node = Node { name: String::new(), mesh: 0, model_from_mesh: DAffine3::IDENTITY };
-        Self { meshes: vec![mesh], nodes: vec![node], ..Self::default() }
     }
 }

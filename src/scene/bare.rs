@@ -3,37 +3,30 @@
 use std::path::Path;
 use std::str::FromStr;
 
-use anyhow::Result;
-use clap::ValueEnum;
 use glam::DVec3;
 
 use super::{Assets, Camera, Description, Light, LineStyle, Lines, Numbering, Object, Outline};
 use super::{Rgba, Scale, Scene, Section, Shape};
+use crate::error::Result;
 use crate::geometry::Bounds;
 
 /// Techniques for a bare model.
-#[derive(Clone, Copy, Debug, Default, PartialEq, clap::Args)]
-#[command(next_help_heading = "For a bare model")]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Styling {
-    /// Stand it on a floor that reflects it and takes its shadow
-    #[arg(long)]
+    /// Stands it on a floor that reflects it and takes its shadow.
     pub floor: bool,
-    /// Draw a band around it
-    #[arg(long)]
+    /// Draws a band around it.
     pub outline: bool,
-    /// Draw its edges
-    #[arg(long, value_name = "STYLE")]
+    /// Draws its edges.
     pub lines: Option<LineStyle>,
-    /// Cut it across an axis, at its middle or at a coordinate
-    #[arg(long, value_name = "x|y|z[=AT]")]
+    /// Cuts it across an axis.
     pub section: Option<SectionAt>,
-    /// The model's axis that points up [default: y]
-    #[arg(long, value_name = "AXIS")]
+    /// The model's axis that points up: y by default.
     pub up: Option<Axis>,
 }
 
 /// One of the model's axes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub enum Axis {
     X,
@@ -65,10 +58,13 @@ impl FromStr for SectionAt {
         let (axis, at) = text.split_once('=').map_or((text, None), |(axis, at)| (axis, Some(at)));
         let number =
             |at: &str| at.trim().parse().ok().filter(|at: &f64| at.is_finite()).ok_or(USAGE);
-        Ok(Self {
-            axis: Axis::from_str(axis.trim(), true).or(Err(USAGE))?,
-            at: at.map(number).transpose()?,
-        })
+        let axis = match axis.trim() {
+            "x" | "X" => Axis::X,
+            "y" | "Y" => Axis::Y,
+            "z" | "Z" => Axis::Z,
+            _ => return Err(USAGE),
+        };
+        Ok(Self { axis, at: at.map(number).transpose()? })
     }
 }
 
@@ -82,7 +78,7 @@ pub(super) fn scene(path: &Path, styling: &Styling, assets: &mut Assets) -> Resu
         ..Object::default()
     };
     // Read here, so that an error speaks of the model and not of a scene that nobody wrote.
-    assets.model(&model, Path::new(""))?;
+    assets.load(&model, Path::new(""))?;
     let mut description = Description {
         ids: Numbering::Meshes,
         camera: Camera { up: Some(up.vector()), fov: Some(30.0), ..Camera::default() },
@@ -93,7 +89,7 @@ pub(super) fn scene(path: &Path, styling: &Styling, assets: &mut Assets) -> Resu
         description.background = Rgba::hex(0xffffff);
     }
     if styling.floor || styling.section.is_some() {
-        let bounds = Scene::build(description.clone(), Path::new(""), assets)?.exact_bounds();
+        let bounds = Scene::with_assets(description.clone(), assets)?.exact_bounds();
         let [right, front] = Camera::ground_axes(up.vector());
         description.objects[0].section = styling.section.map(|SectionAt { axis, at }| {
             let mut point = bounds.center();
@@ -109,7 +105,7 @@ pub(super) fn scene(path: &Path, styling: &Styling, assets: &mut Assets) -> Resu
             description.objects.push(floor(&bounds, up));
         }
     }
-    Ok(Scene::build(description, Path::new(""), assets)?)
+    Scene::with_assets(description, assets)
 }
 
 fn floor(bounds: &Bounds, up: Axis) -> Object {

@@ -1,12 +1,13 @@
+//! The objects of a scene once it is built: bodies, the instances of their meshes, and their caps.
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DAffine3, DMat4, DVec3, DVec4, Vec4};
 
+use super::assets::TextureAsset;
 use super::{LineStyle, Object};
-use crate::geometry::{Bounds, Mesh, Plane, Primitive};
-use crate::model::{Alpha, Texture};
-use crate::plan::{Blend, Look};
+use crate::geometry::{Alpha, Bounds, Mesh, Plane, Primitive};
 
 /// An object's place in its scene's list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -19,8 +20,8 @@ pub struct Body {
     pub object: Object,
     /// `object.color`, in linear light.
     pub color: Option<Vec4>,
-    /// `object.texture`, and whether any of it is translucent.
-    pub texture: Option<(Arc<Texture>, bool)>,
+    /// `object.texture`, unless it could not be read.
+    pub texture: Option<TextureAsset>,
     /// A range of the scene's instances.
     pub instances: Range<usize>,
     /// Before any section.
@@ -64,13 +65,6 @@ pub struct Cap {
     pub color: Vec4,
     /// The direction of its hatching, if it has any.
     pub slant: Option<f32>,
-}
-
-/// How one primitive of a body is drawn.
-pub struct Surface {
-    pub look: Look,
-    pub color: Vec4,
-    pub cutoff: f32,
 }
 
 impl Instance {
@@ -139,7 +133,7 @@ impl Body {
     pub fn alpha(&self, primitive: &Primitive) -> Alpha {
         match (self.color, &self.texture) {
             _ if self.object.depth_only => Alpha::Opaque,
-            (_, Some((_, true))) => Alpha::Blend,
+            (_, Some(texture)) if texture.translucent => Alpha::Blend,
             (Some(color), _) if color.w < 1.0 => Alpha::Blend,
             (Some(_), _) => Alpha::Opaque,
             (None, _) => primitive.material.alpha,
@@ -154,27 +148,5 @@ impl Body {
                 .section
                 .and_then(|section| section.cap)
                 .is_some_and(|cap| !cap.is_opaque())
-    }
-
-    /// The primitive's material, with what the object puts in its place.
-    pub fn surface(&self, mesh: &Mesh, primitive: &Primitive) -> Surface {
-        let (material, alpha) = (&primitive.material, self.alpha(primitive));
-        let own_texture = material.texture.as_ref().filter(|_| self.color.is_none());
-        let texture = self.texture.as_ref().map(|(texture, _)| texture).or(own_texture);
-        let lightmap = self.object.decal.as_ref().is_some_and(|decal| decal.blend != Blend::Over);
-        // A texture on a shape shows its own colours, and not the default grey times them.
-        let bare_texture = self.texture.is_some() && self.object.shape.is_some();
-        Surface {
-            look: Look {
-                texture: texture.filter(|_| !mesh.uvs.is_empty()).cloned(),
-                vertex_colors: self.color.is_none() && !mesh.colors.is_empty(),
-                lit: !(self.object.unlit || material.unlit || lightmap),
-                translucent: alpha == Alpha::Blend,
-                cutout: matches!(alpha, Alpha::Mask(_)),
-                hatched: false,
-            },
-            color: self.color.unwrap_or(if bare_texture { Vec4::ONE } else { material.color }),
-            cutoff: if let Alpha::Mask(cutoff) = alpha { cutoff } else { 0.0 },
-        }
     }
 }

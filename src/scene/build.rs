@@ -1,15 +1,16 @@
-//! From a description to a scene: read the files, place the meshes, resolve the names.
+//! From a description to a scene: load the assets, place their meshes, and resolve the names.
 
 use std::collections::HashMap;
 use std::path::Path;
 
+use super::assets::Loaded;
 use super::fault::{Fault, require};
 use super::{
     Assets, Body, BodyId, Description, Instance, Keyed, Label, Mask, Numbering, Object, Scene,
 };
 use super::{check, is_sane, section};
-use crate::geometry::{Bounds, Plane};
-use crate::model::Alpha;
+use crate::error::Error;
+use crate::geometry::{Alpha, Bounds, Plane};
 use crate::spelling::suggestion;
 
 /// The most placed meshes in a scene.
@@ -17,8 +18,14 @@ const MAX_INSTANCES: usize = 4_000_000;
 
 impl Scene {
     /// Builds a scene that a program describes. Its paths are relative to the current folder.
-    pub fn new(description: Description) -> anyhow::Result<Self> {
-        Ok(Self::build(description, Path::new(""), &mut Assets::default())?)
+    pub fn new(description: Description) -> Result<Self, Error> {
+        Self::with_assets(description, &mut Assets::default())
+    }
+
+    /// Like [`new`](Self::new), but what `assets` already holds is not read, prepared or uploaded
+    /// again. Only the cut of a `section` is made anew.
+    pub fn with_assets(description: Description, assets: &mut Assets) -> Result<Self, Error> {
+        Ok(Self::build(description, Path::new(""), assets)?)
     }
 
     pub(super) fn build(
@@ -27,6 +34,19 @@ impl Scene {
         assets: &mut Assets,
     ) -> Result<Self, Fault> {
         check::description(&description)?;
+        let load = |(index, object)| {
+            let unreadable = |error| Fault::new("model", format!("cannot be loaded: {error}"));
+            assets
+                .load(object, folder)
+                .map_err(|error| check::of_object(unreadable(error), index, object))
+        };
+        let loaded =
+            description.objects.iter().enumerate().map(load).collect::<Result<Vec<_>, _>>()?;
+        Self::place(description, &loaded)
+    }
+
+    /// Puts each object's assets where the description says. It reads no file.
+    fn place(description: Description, loaded: &[Loaded]) -> Result<Self, Fault> {
         let Description { background, mirror_bounces, ids, camera, depth, lights, objects, passes } =
             description;
         let mut scene = Self {
@@ -45,7 +65,7 @@ impl Scene {
         let names = Names::new(&objects);
         for (index, object) in objects.iter().enumerate() {
             scene
-                .add(object, ids, folder, assets)
+                .add(object, &loaded[index], ids)
                 .map_err(|fault| check::of_object(fault, index, object))?;
         }
         for (index, object) in objects.iter().enumerate() {
@@ -70,16 +90,8 @@ impl Scene {
         Ok(scene)
     }
 
-    fn add(
-        &mut self,
-        object: &Object,
-        ids: Numbering,
-        folder: &Path,
-        assets: &mut Assets,
-    ) -> Result<(), Fault> {
-        let unreadable =
-            |key, error: anyhow::Error| Fault::new(key, format!("cannot be loaded: {error:#}"));
-        let model = assets.model(object, folder).map_err(|error| unreadable("model", error))?;
+    fn add(&mut self, object: &Object, loaded: &Loaded, ids: Numbering) -> Result<(), Fault> {
+        let model = &loaded.model;
         require!(
             self.instances.len() + model.nodes.len() <= MAX_INSTANCES,
             "model",
@@ -127,18 +139,14 @@ impl Scene {
             "texture",
             "has no texture coordinates, so it cannot take a `texture`"
         );
-        let texture = object.texture.as_ref().and_then(|name| {
-            let missing = |error| self.warnings.push(format!("{error:#}; drawing without it"));
-            assets.texture(name, folder).map_err(missing).ok()
-        });
+        if let Some(Err(error)) = &loaded.texture {
+            self.warnings.push(format!("{error}; drawing without it"));
+        }
         self.bodies.push(Body {
             name,
             object: object.clone(),
             color: object.color.map(|color| color.linear()),
-            texture: texture.map(|texture| {
-                let translucent = texture.image.pixels().any(|texel| texel[3] < 255);
-                (texture, translucent)
-            }),
+            texture: loaded.texture.iter().flatten().next().cloned(),
             instances: first..self.instances.len(),
             bounds: instances.iter().map(|instance| instance.bounds).collect(),
             plane: None,

@@ -1,11 +1,14 @@
+//! A camera as scene files and camera lists state it, and what is refused in one.
+
 use std::path::Path;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{anyhow, ensure};
 use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
 use serde::{Deserialize, Serialize};
 
 use super::fault::{Fault, require};
 use super::{LARGEST, file::read_text};
+use crate::error::Error;
 use crate::spelling::with_suggestion;
 
 /// A camera as files state it. Whatever is left out is fitted to the scene.
@@ -62,7 +65,11 @@ impl Camera {
     }
 
     /// Reads a JSON array of cameras.
-    pub fn read_list(path: &Path) -> anyhow::Result<Vec<Self>> {
+    pub fn read_list(path: &Path) -> Result<Vec<Self>, Error> {
+        Self::parse_list(path).map_err(Error::bad_input)
+    }
+
+    fn parse_list(path: &Path) -> anyhow::Result<Vec<Self>> {
         let file = path.display();
         let cameras: Vec<Self> = serde_json::from_str(&read_text(path)?).map_err(|error| {
             let message = error.to_string();
@@ -78,7 +85,9 @@ impl Camera {
         })?;
         ensure!(!cameras.is_empty(), "{file}: the list is empty; give at least one camera");
         for (index, camera) in cameras.iter().enumerate() {
-            camera.check().with_context(|| format!("{file}: the camera of frame {index}"))?;
+            camera
+                .check()
+                .map_err(|fault| anyhow!("{file}: the camera of frame {index}: {fault}"))?;
         }
         Ok(cameras)
     }

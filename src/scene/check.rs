@@ -4,12 +4,10 @@ use glam::DVec3;
 
 use super::fault::{Fault, require};
 use super::{Description, Light, Object, is_sane};
-use crate::plan::Lighting;
+use crate::state::{MAX_LIGHTS, MAX_LINE_WIDTH};
 
 /// The mirror level takes three stencil bits at most, which leaves five for the techniques.
 const MAX_BOUNCES: u32 = 7;
-/// Of lines and outlines, in pixels.
-const MAX_WIDTH: f32 = 256.0;
 
 pub fn description(description: &Description) -> Result<(), Fault> {
     require!(
@@ -23,10 +21,9 @@ pub fn description(description: &Description) -> Result<(), Fault> {
         "`bits` must be from 8 to 24; for 32, leave it out and set `format = \"d32s8\"`"
     );
     require!(
-        description.lights.len() <= Lighting::MAX_LIGHTS,
-        &format!("light.{}", Lighting::MAX_LIGHTS),
-        "a scene may have at most {} lights",
-        Lighting::MAX_LIGHTS
+        description.lights.len() <= MAX_LIGHTS,
+        &format!("light.{MAX_LIGHTS}"),
+        "a scene may have at most {MAX_LIGHTS} lights"
     );
     description.camera.check().map_err(|fault| fault.within("camera", "the camera"))?;
     for (index, given) in description.lights.iter().enumerate() {
@@ -73,9 +70,9 @@ fn object(object: &Object) -> Result<(), Fault> {
     ];
     for (key, width) in widths {
         require!(
-            width.is_none_or(|width| width > 0.0 && width <= MAX_WIDTH),
+            width.is_none_or(|width| width > 0.0 && width <= MAX_LINE_WIDTH),
             key,
-            "needs a `width` above 0 and at most {MAX_WIDTH} pixels"
+            "needs a `width` above 0 and at most {MAX_LINE_WIDTH} pixels"
         );
     }
     if let Some(section) = object.section {

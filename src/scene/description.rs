@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::ValueEnum;
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use serde::Deserialize;
 
 use super::{Camera, Rgba, Shape, UserPass};
 use crate::model::Model;
-use crate::plan::{Blend, DepthFormat, DepthMode};
+use crate::state::{Blend, DepthFormat, DepthMode};
 
 /// A whole scene. Right-handed, y up, angles in degrees.
 #[derive(Clone, Debug, Deserialize)]
@@ -254,19 +253,19 @@ impl Lines {
 }
 
 /// All but `Wireframe` are drawings: creases, borders and silhouettes on a blank surface.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LineStyle {
-    /// Every triangle edge, over the shaded surface
+    /// Every triangle edge, over the shaded surface.
     #[default]
     Wireframe,
-    /// The visible creases, borders and silhouettes
+    /// The visible creases, borders and silhouettes.
     Hidden,
-    /// The hidden ones too, dashed
+    /// The hidden ones too, dashed.
     Dashed,
-    /// All of them, with a gap where one passes behind another
+    /// All of them, with a gap where one passes behind another.
     Haloed,
-    /// Silhouettes only
+    /// Silhouettes only.
     Silhouette,
 }
 

@@ -4,6 +4,8 @@ use std::fmt;
 
 use toml::de::{DeTable, DeValue};
 
+use crate::error::Error;
+
 /// What is wrong with one key of a description.
 #[derive(Debug)]
 pub struct Fault {
@@ -59,7 +61,11 @@ impl fmt::Display for Fault {
     }
 }
 
-impl std::error::Error for Fault {}
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::BadInput(fault.message)
+    }
+}
 
 pub fn line_at(text: &str, offset: usize) -> usize {
     1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()

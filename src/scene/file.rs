@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::fault::line_at;
 use super::{Assets, Description, Scene, Styling, bare};
+use crate::error::Error;
 use crate::model::Model;
 use crate::spelling::{suggestion, with_suggestion};
 
@@ -19,17 +20,21 @@ const MAX_TEXT_BYTES: u64 = 256 << 20;
 
 impl Scene {
     /// Opens a `.toml` scene, a model, or the built-in scene of that name.
-    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
         Self::open_with(path.as_ref(), &Styling::default(), &mut Assets::default())
     }
 
     /// Like [`open`](Self::open), with techniques for a bare model. What `assets` already holds is
     /// not read again.
-    pub fn open_with(path: &Path, styling: &Styling, assets: &mut Assets) -> Result<Self> {
-        let name = path.to_string_lossy();
+    pub fn open_with(path: &Path, styling: &Styling, assets: &mut Assets) -> Result<Self, Error> {
         if Model::is_model_file(path) {
             return bare::scene(path, styling, assets);
         }
+        Self::open_scene_file(path, styling, assets).map_err(Error::bad_input)
+    }
+
+    fn open_scene_file(path: &Path, styling: &Styling, assets: &mut Assets) -> Result<Self> {
+        let name = path.to_string_lossy();
         let built_in = BUILT_IN.iter().find(|(known, _)| *known == name);
         if built_in.is_none()
             && !path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"))
@@ -53,8 +58,8 @@ impl Scene {
     }
 
     /// Builds a scene from the text of a scene file. Its paths are relative to the current folder.
-    pub fn from_toml(text: &str) -> Result<Self> {
-        Self::parse(text, "scene", Path::new(""), &mut Assets::default())
+    pub fn from_toml(text: &str) -> Result<Self, Error> {
+        Self::parse(text, "scene", Path::new(""), &mut Assets::default()).map_err(Error::bad_input)
     }
 
     fn parse(text: &str, file: &str, folder: &Path, assets: &mut Assets) -> Result<Self> {

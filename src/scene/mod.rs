@@ -6,7 +6,6 @@ mod body;
 mod build;
 mod camera;
 mod check;
-mod color;
 mod description;
 mod fault;
 mod file;
@@ -20,9 +19,8 @@ use glam::{DVec3, DVec4};
 
 pub use assets::Assets;
 pub use bare::{Axis, SectionAt, Styling};
-pub(crate) use body::{Body, BodyId, Cap, Instance, Keyed, Surface};
+pub(crate) use body::{Body, BodyId, Cap, Instance, Keyed};
 pub use camera::{Camera, Intrinsics};
-pub use color::Rgba;
 pub use description::*;
 pub use file::BUILT_IN;
 pub(crate) use passes::ResolvedPass;
@@ -30,7 +28,8 @@ pub use passes::{Named, PassClear, PassDepth, PassStencil, PassTransform, UserPa
 pub use shapes::Shape;
 
 use crate::geometry::Bounds;
-use crate::plan::DepthMode;
+pub use crate::geometry::Rgba;
+use crate::state::DepthMode;
 
 /// The largest magnitude of a coordinate or a length. Its square still fits an `f32`.
 const LARGEST: f64 = 1e15;
@@ -110,6 +109,12 @@ impl Scene {
         self.depth.mode.unwrap_or(default)
     }
 
+    /// The instances that cast shadows.
+    pub(crate) fn casters(&self) -> impl Iterator<Item = &Instance> {
+        self.instances.iter().filter(|instance| self[instance.body].casts_shadow())
+    }
+
+    /// The opaque caps of the bodies that cast shadows.
     pub(crate) fn casting_caps(&self) -> impl Iterator<Item = &Cap> {
         let casters = self
             .bodies

@@ -7,7 +7,7 @@ use super::build::Names;
 use super::fault::{Fault, require};
 use super::{BodyId, Rgba, Scene};
 use crate::geometry::Plane;
-use crate::plan::{Bias, Blend, Stencil};
+use crate::state::{Bias, Blend, Stencil};
 
 /// A Vulkan enum whose values scene files name in lower case.
 pub trait Vocabulary: Copy + PartialEq + 'static {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::{BodyId, Cap, Instance, Scene, Section};
-use crate::geometry::{Bounds, Contour, Mesh, Plane, cut};
-use crate::model::{MeshData, PrimitiveData};
+use crate::geometry::{Bounds, Contour, Mesh, MeshData, Plane, PrimitiveData, cut};
 
 pub fn cut_all(scene: &mut Scene) {
     if scene.bodies.iter().all(|body| body.object.section.is_none()) {

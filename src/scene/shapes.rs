@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::{Vec2, Vec3};
 use serde::Deserialize;
 
-use crate::model::{MeshData, PrimitiveData, Texture, Wrap};
+use crate::geometry::{MeshData, PrimitiveData, Texture, Wrap};
 
 /// A shape that is centred and one unit across.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]

@@ -5,22 +5,33 @@
 //! It fails where the count is a multiple of the counter's range, and a rim with a gap in it
 //! cannot be counted at all.
 
-use crate::plan::{Bias, Color, Depth, Draws, Pass, Stencil};
+use crate::geometry::Rect;
+use crate::plan::{Bias, Color, Depth, Draws, Pass, Stencil, Step};
 use crate::view::View;
 
-pub fn cap(view: &View, [fan, cover]: [Draws; 2], color: Color) -> Vec<Pass> {
-    let counter = view.stage.bits.counter;
+/// The face that a section leaves on one solid.
+pub struct Cap {
+    pub name: String,
+    /// The pixels that it may cover.
+    pub rect: Rect,
+    /// A triangle from one point to each segment of the rim.
+    pub fan: Draws,
+    /// A square in the cutting plane that is larger than the cap.
+    pub cover: Draws,
+    pub color: Color,
+}
+
+pub fn cap(view: &View, cap: Cap) -> Step {
+    let (view, counter) = (view.within(cap.rect), view.frame.bits.counter);
     let purpose = "Counts how often the rim of the cut winds around each pixel.";
-    let count = Pass::helper("count", purpose, view, fan).counting(counter);
+    let count = view.helper("count", purpose, cap.fan).counting(counter);
+    // Where solids overlap, the rim of one ends in the cap of the other. The bias hides that rim.
+    let bias = Bias { constant: -2.0, slope: -1.0 / 128.0, clamp: 0.0 };
     let fill = Pass {
-        // Where solids overlap, the rim of one ends in the cap of the other, and must not show.
-        depth: Depth {
-            bias: Bias { constant: -2.0, slope: -1.0 / 128.0, clamp: 0.0 },
-            ..Depth::NEAREST
-        },
+        depth: Depth { bias, ..Depth::NEAREST },
         stencil: Stencil::any_of(counter),
-        color,
-        ..Pass::new("fill", "Draws the cutting plane where the count is not zero.", view, cover)
+        color: cap.color,
+        ..view.surface("fill", "Draws the cutting plane where the count is not zero.", cap.cover)
     };
-    vec![count, fill, view.wipe(counter)]
+    Step::group(&cap.name, vec![count.into(), fill.into(), view.wipe(counter)])
 }

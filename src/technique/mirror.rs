@@ -1,64 +1,77 @@
-//! A mirror is one more view. The stencil keeps it to the visible glass, and a clip plane keeps
-//! out what stands behind the glass.
+//! A mirror is one more view of the scene, from the camera's mirror image. The stencil buffer keeps
+//! that view to the visible glass, and its clip plane keeps out what stands behind the glass.
+//!
+//! The high bits of the stencil hold a level: 0 for the real view, 1 in a mirror, 2 in a mirror that
+//! is seen in a mirror. Opening a mirror raises the level, and sealing it lowers the level again.
 //!
 //! It works for flat mirrors only, and each one that shows costs a drawing of the scene.
 
 use ash::vk::StencilOp;
 
-use crate::plan::{Blend, Color, Depth, Draws, Pass, Role, Stencil};
-use crate::view::View;
+use crate::geometry::{Plane, Rect};
+use crate::plan::{Blend, Color, Depth, Draws, Fact, Paint, Pass, Role, Stencil, Step};
+use crate::view::{View, restyled};
 
-/// Shows `reflection`, the finished passes of the `inner` view, in glass that is already drawn as an
-/// opaque surface. Afterwards it is one again, ready for decals and shadows.
-///
-/// `tint` is blended over the reflection. Glass of one even colour needs none: see `view/veil.rs`.
+/// A flat mirror whose front the view sees.
+pub struct Mirror {
+    pub name: String,
+    /// In world space.
+    pub plane: Plane,
+    /// The pixels that the glass may cover.
+    pub rect: Rect,
+    pub glass: Draws,
+    /// The glass's own colour.
+    pub paint: Paint,
+    /// The share of each pixel's colour that comes from the reflection.
+    pub reflectance: f32,
+}
+
+/// Shows `reflection`, the finished steps of the `inner` view, in a mirror of the `outer` view.
+/// `surface` would draw the glass as an opaque surface, inside its mask if it has one. Afterwards
+/// the glass is such a surface, ready for decals and shadows.
 pub fn mirror(
-    outer: &View,
-    inner: &View,
-    glass: Draws,
-    tint: Option<Color>,
-    reflection: Vec<Pass>,
-) -> Vec<Pass> {
-    let bits = outer.stage.bits;
-    // One reference feeds both the test and REPLACE, so change level by flipping the bits that differ.
-    let cross = |from: &View, to: &View| {
-        let (from, to) = (bits.of_level(from.level), bits.of_level(to.level));
-        Stencil::OFF.and(bits.level, from).then(StencilOp::INVERT, from ^ to)
+    [outer, inner]: [&View; 2],
+    mirror: Mirror,
+    surface: &[Step],
+    reflection: Vec<Step>,
+) -> Step {
+    let bits = outer.frame.bits;
+    let [outer_level, inner_level] = [outer, inner].map(|view| bits.of_level(view.level));
+    // One reference value feeds both the test and REPLACE, so REPLACE cannot change the level that
+    // was tested for. INVERT can, if the write mask holds just the bits in which the levels differ.
+    let change_level = |test: Stencil, from: u8| {
+        test.and(bits.level, from).then(StencilOp::INVERT, outer_level ^ inner_level)
     };
-    let open = Pass {
-        role: Role::Helper,
-        depth: Depth::VISIBLE,
-        stencil: cross(outer, inner),
+
+    let open = restyled(surface, |glass| Pass {
+        role: Role::Glass,
+        // With LESS_OR_EQUAL, a mirror that is flush with a wall wins against it.
+        depth: Depth::UNHIDDEN,
+        stencil: change_level(glass.stencil, outer_level),
         color: Color::OFF,
-        ..Pass::new(
-            "open",
-            "Raises the stencil level where the glass is visible.",
-            outer,
-            glass.clone(),
-        )
-    };
+        ..glass.renamed("open", "Raises the stencil level where the glass is visible.")
+    });
+
     // A clear ignores the stencil test, so draw the background at the far plane instead.
-    let background = Color::ink(outer.stage.scene.background.linear().with_w(1.0));
-    let purpose = match tint {
-        Some(_) => "Resets colour and depth in the glass, to make room for the reflection.",
-        None => "Resets depth in the glass, which already has the colour of an empty reflection.",
-    };
+    let purpose = "Resets colour and depth in the glass, to make room for the reflection.";
     let empty = Pass {
         role: Role::Glass,
         depth: Depth::OVERWRITE,
-        color: tint.map_or(Color::OFF, |_| background),
-        ..Pass::new("empty", purpose, inner, Draws::FAR)
+        color: Color::ink(outer.frame.background.with_w(1.0)),
+        ..inner.surface("empty", purpose, Draws::FAR)
     };
-    let purpose = match tint {
-        Some(_) => "Tints the reflection, and restores the glass's depth and stencil level.",
-        None => "Restores the glass's depth and stencil level.",
-    };
+
+    let purpose = "Blends the glass over its reflection, and restores its depth and stencil level.";
+    let tint = Color { opacity: 1.0 - mirror.reflectance, ..Color::paint(mirror.paint) };
     let seal = Pass {
         role: Role::Glass,
         depth: Depth::OVERWRITE,
-        stencil: cross(inner, outer),
-        color: tint.map_or(Color::OFF, |tint| tint.blended(Blend::Over)),
-        ..Pass::new("seal", purpose, outer, glass)
+        stencil: change_level(Stencil::OFF, inner_level),
+        color: tint.blended(Blend::Over),
+        ..outer.surface("seal", purpose, mirror.glass)
     };
-    [vec![open, empty], reflection, vec![seal]].concat()
+
+    let fact = Fact::Mirror { opening: open.len() };
+    let steps = [open, vec![empty.into()], reflection, vec![seal.into()]].concat();
+    Step::group_with(fact, &mirror.name, steps)
 }

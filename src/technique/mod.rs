@@ -1,11 +1,12 @@
-//! One file for each technique. Each is a pure function from a view and some draws to passes, and
-//! none knows of another: `compose` puts them together.
+//! One file for each technique. Each takes a view and some draws, and returns steps. None knows of
+//! another, of the scene or of the device: `select` finds their draws, and `compose` puts them in order.
 //!
-//! Every technique finds the scratch stencil bits zero, and leaves them so.
+//! Every technique finds the scratch bits of the stencil buffer zero, and leaves them so.
 
 pub mod cap;
 pub mod decal;
 pub mod lines;
+pub mod mark;
 pub mod mask;
 pub mod mirror;
 pub mod opaque;
@@ -13,4 +14,3 @@ pub mod outline;
 pub mod planar_shadow;
 pub mod shadow_volume;
 pub mod translucent;
-pub mod user;

@@ -6,78 +6,87 @@
 
 use ash::vk::CompareOp;
 
-use crate::plan::{Blend, Clear, Color, Depth, Draws, Pass, Role, Snapshot, Tally, Transfer};
-use crate::scene::Instance;
+use crate::plan::{Blend, Clear, Color, CopyDepth, Depth, Fact, OcclusionQuery, Pass, Role, Step};
 use crate::view::{View, restyled};
 
-/// Blends `surfaces` in the order they are drawn. That is right if none lies over another.
-pub fn unsorted(surfaces: &[Pass]) -> Vec<Pass> {
-    restyled(surfaces, |surface| {
-        let purpose =
-            "Blends the translucent surfaces over what is behind them, and writes no depth.";
-        Pass { depth: Depth::test(CompareOp::LESS), ..blend(surface.retitled("blend", purpose)) }
+const NAME: &str = "translucent";
+
+/// How many translucent surfaces may lie behind one another in a pixel.
+#[derive(Clone, Copy)]
+pub enum Layers {
+    AtMost(u32),
+    /// A guess. An occlusion query on each layer tells afterwards whether there were more.
+    Perhaps(u32),
+}
+
+impl Layers {
+    /// The same, unless it is known that there are no more than `most`.
+    pub fn limited_to(self, most: Option<u32>) -> Self {
+        match (self, most) {
+            (Self::AtMost(count) | Self::Perhaps(count), Some(most)) if most <= count => {
+                Self::AtMost(most)
+            }
+            _ => self,
+        }
+    }
+}
+
+/// Blends `surfaces`, which are steps that would draw them as if they were opaque.
+pub fn translucent(view: &View, surfaces: &[Step], layers: Layers) -> Option<Step> {
+    match layers {
+        Layers::AtMost(0) | Layers::Perhaps(0) => None,
+        Layers::AtMost(1) => Some(Step::group(NAME, in_order(surfaces))),
+        _ => Some(Step::group_with(Fact::Layers, NAME, peeled(view, surfaces, layers))),
+    }
+}
+
+/// Blends the surfaces in the order they are drawn. That is right if none lies over another.
+fn in_order(surfaces: &[Step]) -> Vec<Step> {
+    let purpose = "Blends the translucent surfaces over what is behind them, and writes no depth.";
+    restyled(surfaces, |surface| Pass {
+        depth: Depth::test(CompareOp::LESS),
+        ..blending(surface.renamed("blend", purpose))
     })
 }
 
-/// Blends the first `layers` layers of `surfaces`. With `tally`, each reports whether it was empty.
-pub fn peeled(
-    view: &View,
-    instances: &[&Instance],
-    surfaces: &[Pass],
-    layers: u32,
-    tally: bool,
-) -> Vec<Pass> {
-    let save = |snapshot| Transfer::Save(snapshot, view.touched());
-    // What equals the depth that was found has passed the peeling test, unless it equals the reset
-    // depth. Without that test it gets the early ones, and only hatching is then sampled otherwise.
-    let equal_is_enough = view.stage.repeats_depth && view.are_past_near_plane(instances);
-    let mut passes = Vec::new();
-    for layer in 1..=layers {
-        let name = |step| format!("layer {layer} {step}");
-        passes.push(Pass {
-            before: (layer == 1)
-                .then_some(save(Snapshot::Backup))
-                .into_iter()
-                .chain([save(Snapshot::Latest)])
-                .collect(),
-            // A clear ignores the stencil, but what it spoils outside a mirror is restored too.
-            clear: Clear { depth: Some(0.0), ..Clear::default() },
-            ..Pass::helper(
-                &name("reset"),
-                "Copies depth aside, and resets it to the near plane.",
-                view,
-                Draws::NONE,
-            )
-        });
-        passes.extend(restyled(surfaces, |surface| Pass {
+/// Peeling needs two depth tests at once: "nearer than the last layer" and "farthest so far". The
+/// attachment gives the second, and the fragment shader does the first against a snapshot.
+fn peeled(view: &View, surfaces: &[Step], layers: Layers) -> Vec<Step> {
+    let (Layers::AtMost(count) | Layers::Perhaps(count)) = layers;
+    let copy = |direction| Step::Copy(direction, view.scissor_with_margin());
+    let mut steps = vec![copy(CopyDepth::ToBackup)];
+    for layer in 1..=count {
+        let [find, blend] = ["find", "blend"].map(|step| format!("layer {layer} {step}"));
+        // The first snapshot holds the opaque surfaces, so nothing behind them is ever found.
+        steps.push(copy(CopyDepth::ToSnapshot));
+        // A clear ignores the stencil test, but the backup also restores what it spoils outside a mirror.
+        steps.push(Step::Clear(Clear {
+            name: find.clone(),
+            role: Role::Helper,
+            area: view.scissor,
+            color: None,
+            depth: Some(0.0),
+            stencil: None,
+        }));
+        steps.extend(restyled(surfaces, |surface| Pass {
             role: Role::Helper,
             peel: true,
             depth: Depth { write: true, ..Depth::test(CompareOp::GREATER) },
             color: Color::OFF,
-            tally: tally.then_some(Tally::Layer(layer)),
-            ..surface.retitled(
-                &name("find"),
-                "Finds the farthest fragment that is nearer than the copy.",
-            )
+            query: matches!(layers, Layers::Perhaps(_)).then_some(OcclusionQuery::Layer(layer)),
+            ..surface
+                .renamed(&find, "Finds the farthest fragment that is nearer than the snapshot.")
         }));
-        passes.extend(restyled(surfaces, |surface| Pass {
-            peel: !equal_is_enough || surface.draws.meshes().iter().any(|draw| draw.look.hatched),
+        steps.extend(restyled(surfaces, |surface| Pass {
+            peel: true,
             depth: Depth::VISIBLE,
-            ..blend(surface.retitled(&name("blend"), "Blends the fragment that was found."))
+            ..blending(surface.renamed(&blend, "Blends the fragment that was found."))
         }));
     }
-    passes.push(Pass {
-        before: vec![Transfer::Restore(Snapshot::Backup, view.touched())],
-        ..Pass::helper(
-            "restore depth",
-            "Copies the depth of the opaque surfaces back.",
-            view,
-            Draws::NONE,
-        )
-    });
-    passes
+    steps.push(copy(CopyDepth::FromBackup));
+    steps
 }
 
-fn blend(surface: Pass) -> Pass {
+fn blending(surface: Pass) -> Pass {
     Pass { role: Role::Effect, color: Color::OWN.blended(Blend::Over), ..surface }
 }

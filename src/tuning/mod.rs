@@ -1,88 +1,76 @@
-//! Work that the host takes off the device. It changes a plan, and never its picture.
+//! Rewrites that make a submission cheaper and leave its picture alone, as a compiler's optimiser does
+//! with a program. No technique knows of them, and without this folder every picture would still be right.
 //!
-//! lavapipe spends about a hundred nanoseconds on a triangle that shows nothing, and the host can
-//! find that out in five. A GPU is faster than either, so its plans are only cropped.
+//! `gpu/profile.rs` says which device gets which, and `docs/performance.md` what each gains. Each is
+//! tested against the plan as the techniques wrote it.
 
-mod coverage;
+mod blend_without_peel;
 mod crop;
-mod glimpse;
-mod horizon;
-pub mod lanes;
-mod occlusion;
-mod order;
-mod pieces;
-mod sieve;
-mod snapshot;
+mod cull;
+mod dead_steps;
+mod mark_by_complement;
+mod mirror_scissor;
+mod no_clip_plane;
+mod reach;
+mod silhouette_loops;
+#[cfg(test)]
+mod tests;
 
-use std::sync::Arc;
+pub use cull::Threads;
 
-use anyhow::Result;
-use ash::vk;
-use glam::Mat4;
+use crate::error::Result;
+use crate::gpu::{ColorTarget, Gpu, ShortCut, Submission};
+use crate::options::{Mechanism, Options};
+use crate::plan::{DepthFormat, Step};
 
-use crate::gpu::Gpu;
-use crate::plan::{DepthFormat, Draws, Elements, MeshDraw, Pass, Plan, Volume};
-pub use crop::crop;
-use lanes::Cores;
-use pieces::Pieces;
-use sieve::Sieve;
-
-/// It may run the start of the plan, and leave in it only the rest. Submit that next.
-pub fn lighten(plan: &mut Plan, gpu: &mut Gpu, cores: Cores) -> Result<()> {
-    let adapter = gpu.adapter();
-    if !adapter.is_cpu() {
-        return Ok(());
+/// Applies the device's rewrites. Culling may run the start of the plan in order to read its depth,
+/// and then returns only the rest, so the result must be the next thing that is submitted.
+pub fn tune(
+    mut submission: Submission,
+    gpu: &mut Gpu,
+    options: &Options,
+    threads: Threads,
+) -> Result<Submission> {
+    let profile = gpu.profile();
+    let is_picture = submission.color == Some(ColorTarget::Picture);
+    if profile.takes(ShortCut::NoClipPlane) {
+        no_clip_plane::rewrite(&mut submission.plan);
     }
-    // Stencil that nobody uses doubles the bytes of every depth test.
-    if plan.format == DepthFormat::D32s8
-        && !plan.needs_stencil()
-        && adapter.formats.contains(&DepthFormat::D32)
-    {
-        plan.format = DepthFormat::D32;
+    // These two count on what the stencil test does, so `--without stencil-test` rules them out.
+    if profile.takes(ShortCut::SilhouetteLoops) && options.uses(Mechanism::StencilTest) {
+        silhouette_loops::rewrite(&mut submission.plan);
     }
-    // Vertices snap to a grid, which moves an edge by less than one of its steps.
-    let margin = 3.0 * 0.5_f32.powi(adapter.limits.sub_pixel_precision_bits as i32);
-
-    // `plan` gets the passes back one by one.
-    let passes = std::mem::take(&mut plan.passes);
-    let whole = plan.clone();
-    let mut snapshot = snapshot::Known::default();
-    for (index, pass) in passes.iter().enumerate() {
-        snapshot.update(plan, &passes[index..], gpu)?;
-        let draws = match Pieces::of(&whole, pass, margin, cores) {
-            Some(pieces) if snapshot.bounds(pass) => snapshot.unpeeled(pass, &pieces),
-            Some(pieces) => occlusion::visible(plan, pass, &pieces, gpu)?,
-            None => sieved(&whole, pass, margin, &snapshot),
-        };
-        plan.passes.push(Pass { draws, ..pass.clone() });
+    if profile.takes(ShortCut::MarkByComplement) && options.uses(Mechanism::StencilTest) {
+        mark_by_complement::rewrite(&mut submission.plan);
     }
-    Ok(())
+    if profile.takes(ShortCut::MirrorScissor) && is_picture {
+        mirror_scissor::rewrite(&mut submission.plan);
+    }
+    if profile.takes(ShortCut::DeadSteps) {
+        dead_steps::rewrite(&mut submission);
+    }
+    // The host fills in what lies outside a crop, which it cannot do for a window.
+    if profile.takes(ShortCut::Crop) && !submission.for_window {
+        crop::rewrite(&mut submission);
+    }
+    if profile.takes(ShortCut::NoStencil) && gpu.adapter().formats.contains(&DepthFormat::D32) {
+        leave_stencil_out(&mut submission);
+    }
+    if profile.takes(ShortCut::BlendWithoutPeel) {
+        blend_without_peel::rewrite(&mut submission.plan);
+    }
+    submission.encodes_in_shader = profile.takes(ShortCut::SrgbInShader) && is_picture;
+    if profile.takes(ShortCut::TriangleCulling) && options.uses(Mechanism::Culling) {
+        submission = cull::rewrite(submission, gpu, threads)?;
+    }
+    Ok(submission)
 }
 
-/// What was made or chosen for this frame, less what cannot show.
-fn sieved(plan: &Plan, pass: &Pass, margin: f32, snapshot: &snapshot::Known) -> Draws {
-    let chosen = |draw: &MeshDraw| match (&draw.elements, &draw.placements[..]) {
-        (Elements::Chosen(triangles), [place]) => {
-            let sieve = Sieve::new(plan, pass, Some(draw), place.matrix(), margin);
-            let kept =
-                sieve.scattered(triangles, |at| draw.mesh.positions[at as usize].extend(1.0));
-            MeshDraw { elements: Elements::Chosen(Arc::new(kept)), ..draw.clone() }
-        }
-        _ => draw.clone(),
-    };
-    match &pass.draws {
-        draws if pass.polygon_mode != vk::PolygonMode::FILL || pass.scissor.is_empty() => {
-            draws.clone()
-        }
-        Draws::Meshes(draws) => Draws::Meshes(draws.iter().map(chosen).collect()),
-        Draws::Volume(volume) => {
-            let sieve = Sieve::new(plan, pass, None, Mat4::IDENTITY, margin);
-            let triangles = sieve.scattered(&volume.triangles, |at| volume.points[at as usize]);
-            Draws::Volume(Arc::new(Volume { triangles, points: volume.points.clone() }))
-        }
-        Draws::Ribbons(all) => {
-            Draws::Ribbons(snapshot.visible(plan, pass, all).unwrap_or_else(|| all.clone()))
-        }
-        Draws::Backdrop(_) => pass.draws.clone(),
+/// lavapipe stores D32_SFLOAT_S8_UINT in 8 bytes, so stencil that nobody uses doubles the bytes of
+/// every depth test. D32_SFLOAT holds the same depths in 4.
+fn leave_stencil_out(Submission { plan, keep, .. }: &mut Submission) {
+    let needs_stencil = keep.stencil || plan.steps.iter().any(Step::needs_stencil);
+    if plan.format == DepthFormat::D32s8 && !needs_stencil {
+        plan.format = DepthFormat::D32;
     }
 }

@@ -1,4 +1,4 @@
-use crate::scene::Scene;
+//! How the techniques share the stencil buffer.
 
 /// How the eight stencil bits are shared. With two mirror bounces:
 ///
@@ -23,9 +23,8 @@ pub struct Bits {
 }
 
 impl Bits {
-    pub fn of(scene: &Scene) -> Self {
-        let mirrors = scene.bodies.iter().any(|body| body.object.mirror.is_some());
-        let deepest_level = if mirrors { scene.mirror_bounces } else { 0 };
+    /// For a frame whose reflections may be this many levels deep.
+    pub fn for_levels(deepest_level: u32) -> Self {
         let scratch = u8::MAX >> (u32::BITS - deepest_level.leading_zeros());
         let mask = scratch ^ scratch >> 1;
         Self { level: !scratch, mask, mark: mask >> 1, counter: scratch >> 2 }

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 
 use ash::vk::{CompareOp, StencilOp};
 use serde_json::{Value, json};
-use zstencil::inspect::Outcome;
+use zstencil::inspect::{self, Outcome};
 use zstencil::plan::{DepthMode, Stencil};
 use zstencil::scene::{Description, Rgba};
 use zstencil::{Options, Outputs, Renderer, Size};
@@ -185,8 +185,10 @@ fn a_pass_has_the_state_that_its_table_spells() {
     });
     let scene = build(&stage(dice, spelled.collect()));
     let plan = renderer.plan(&scene, scene.camera(), &small()).unwrap();
-    let found =
-        plan.passes.iter().map(|it| (it.depth.compare_op, it.stencil, it.stencil_back.unwrap()));
+    let found = plan
+        .passes()
+        .into_iter()
+        .map(|it| (it.depth.compare_op, it.stencil, it.stencil_back.unwrap()));
     assert_eq!(found.collect::<Vec<_>>(), states);
 }
 
@@ -202,11 +204,11 @@ fn pixel_histories_agree_with_the_z_buffer_on_random_passes() {
         let busy: Vec<_> = (0..pixels.len()).filter(busy).collect();
         for at in (0..4).map(|_| dice.pick(&busy)) {
             let (pixel, steps) = (position(plan.size, at), &pixels[at].history);
-            let events = renderer.history(&scene, &plan, pixel).unwrap();
+            let events = inspect::history(&mut renderer, &scene, &plan, pixel).unwrap();
             let case = format!("seed {seed}, pixel {pixel:?}: {events:?}, not {steps:?}");
             assert_eq!(events.len(), steps.len(), "{case}");
             for (event, step) in events.iter().zip(steps) {
-                assert_eq!(event.pass, plan.passes[step.pass].name, "{case}");
+                assert_eq!(event.pass, plan.passes()[step.pass].name, "{case}");
                 assert_eq!(Some(&*event.object), scene.name_of(step.id), "{case}");
                 assert_eq!(
                     (event.outcome, event.stencil),

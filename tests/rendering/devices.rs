@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use zstencil::plan::{DepthFormat, DepthMode};
 use zstencil::scene::Description;
-use zstencil::{DeviceOptions, Feature, Options, Outputs, Size};
+use zstencil::{DeviceOptions, Error, Feature, Options, Outputs, Size, inspect};
 
 use crate::kit::{self, build, describe, draw};
 use crate::support::{Validated, renderer, renderer_with, small};
@@ -144,11 +144,10 @@ fn without_sample_rate_shading_a_w_buffer_differs_only_at_edges() {
 fn without_precise_queries_explain_counts_nothing_and_the_rest_still_works() {
     let (mut renderer, scene) = (lacking(&[Feature::OcclusionQueryPrecise]), build(&plain()));
     let plan = renderer.plan(&scene, scene.camera(), &small()).unwrap();
-    let passes = renderer.explain(&scene, &plan).unwrap().passes;
+    let passes = inspect::explain(&mut renderer, &scene, &plan).unwrap().passes;
     assert!(!passes.is_empty() && passes.iter().all(|pass| pass.samples_passed.is_none()));
     assert!(
-        renderer
-            .history(&scene, &plan, [80, 50])
+        inspect::history(&mut renderer, &scene, &plan, [80, 50])
             .unwrap()
             .iter()
             .any(|event| event.object == "cube")
@@ -182,4 +181,39 @@ fn an_impossible_size_or_sample_count_is_refused() {
         let error = refusal(&mut renderer, &plain(), &Options { msaa, ..small() });
         assert!(error.contains("MSAA"), "{error}");
     }
+}
+
+#[test]
+fn an_error_tells_bad_input_from_a_missing_feature_from_a_failing_device() {
+    let (mut renderer, mirror) = (
+        lacking(&[Feature::ShaderClipDistance]),
+        cube_on_floor(json!({ "mirror": 0.5 }), Value::Null),
+    );
+    assert!(matches!(renderer.render(&build(&mirror), &small()), Err(Error::Unsupported(_))));
+    let scene = build(&plain());
+    let no_such_pass = Options { until: Some("nothing".into()), ..small() };
+    assert!(matches!(renderer.render(&scene, &no_such_pass), Err(Error::BadInput(_))));
+    assert!(matches!(zstencil::Scene::open("missing.glb"), Err(Error::BadInput(_))));
+    assert!(matches!(Error::from(ash::vk::Result::ERROR_DEVICE_LOST), Error::Device(_)));
+
+    let mut received = 0;
+    let stop_at_third = |index, _: &mut zstencil::Frame| {
+        received += 1;
+        if index == 2 { Err(std::fmt::Error.into()) } else { Ok(()) }
+    };
+    let stopped = renderer.render_each(&scene, &[*scene.camera(); 9], &small(), stop_at_third);
+    assert!(matches!(stopped, Err(Error::Stopped(cause)) if cause.is::<std::fmt::Error>()));
+    assert_eq!(received, 3);
+}
+
+#[test]
+fn a_scene_is_shared_by_renderers_that_have_moved_to_other_threads() {
+    let (scene, renderers) = (&build(&plain()), [renderer(), renderer()]);
+    let [first, second] = std::thread::scope(|scope| {
+        let start = |mut renderer: Validated| {
+            scope.spawn(move || renderer.render(scene, &small()).unwrap())
+        };
+        renderers.map(start).map(|thread| thread.join().unwrap())
+    });
+    assert!(first == second && first.ids.contains(&2));
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use zstencil::inspect::{Outcome, Show, Shown};
+use zstencil::inspect::{self, Outcome, Show, Shown};
 use zstencil::scene::Description;
-use zstencil::{Mechanism, Options, Outputs, Renderer};
+use zstencil::{DeviceOptions, Mechanism, Options, Outputs, Renderer, Tuning};
 
 use crate::kit::{self, BLUE, GREEN, RED, build, count, describe, draw, label};
 use crate::random::room;
-use crate::support::{renderer, small};
+use crate::support::{renderer, renderer_with, small};
 
 /// An orthographic view of the plane z = 0, with ten pixels to the unit.
 fn from_the_front(objects: Value, passes: Value) -> Description {
@@ -43,7 +43,7 @@ fn without(mechanism: Mechanism) -> Options {
 
 fn show(renderer: &mut Renderer, scene: &Description, options: &Options, show: Show) -> Shown {
     let scene = build(scene);
-    renderer.show(&scene, scene.camera(), options, show).unwrap()
+    inspect::show(renderer, &scene, scene.camera(), options, show).unwrap()
 }
 
 /// How many pixels have the colour that the legend gives this meaning.
@@ -56,7 +56,7 @@ fn area(shown: &Shown, meaning: &str) -> usize {
 fn explain_gives_vulkans_names_and_the_samples_that_passed() {
     let (mut renderer, scene) = (renderer(), build(&mark_then_test()));
     let plan = renderer.plan(&scene, scene.camera(), &small()).unwrap();
-    let passes = renderer.explain(&scene, &plan).unwrap().passes;
+    let passes = inspect::explain(&mut renderer, &scene, &plan).unwrap().passes;
     let counted: Vec<_> = passes.iter().map(|pass| (&*pass.name, pass.samples_passed)).collect();
     assert_eq!(counted, [("mark", Some(1600)), ("test", Some(800))]);
     assert_eq!(passes[0].state["depthCompareOp"], "VK_COMPARE_OP_LESS");
@@ -76,7 +76,7 @@ fn what_a_later_render_pass_reads_is_stored_and_loaded() {
     let mut renderer = renderer();
     for msaa in [1, 4] {
         let plan = renderer.plan(&scene, scene.camera(), &Options { msaa, ..small() }).unwrap();
-        let runs = renderer.explain(&scene, &plan).unwrap().render_passes;
+        let runs = inspect::explain(&mut renderer, &scene, &plan).unwrap().render_passes;
         assert!(runs.len() > 2);
         for name in ["color", "depth", "stencil"] {
             let ops = |key: &str| -> Vec<_> {
@@ -97,15 +97,15 @@ fn what_a_later_render_pass_reads_is_stored_and_loaded() {
 fn a_history_spells_out_the_test_that_stopped_a_fragment() {
     let (mut renderer, scene) = (renderer(), build(&mark_then_test()));
     let plan = renderer.plan(&scene, scene.camera(), &small()).unwrap();
-    let events = renderer.history(&scene, &plan, [100, 50]).unwrap();
+    let events = inspect::history(&mut renderer, &scene, &plan, [100, 50]).unwrap();
     assert_eq!(events.len(), 1);
     assert_eq!((&*events[0].object, events[0].outcome), ("far", Outcome::StencilFailed));
     assert_eq!(
         events[0].stencil_test.as_deref(),
         Some("ref 5 & 0xff EQUAL stored 0 & 0xff: failed, KEEP")
     );
-    assert!(renderer.history(&scene, &plan, [0, 0]).unwrap().is_empty());
-    assert!(renderer.history(&scene, &plan, [160, 0]).is_err());
+    assert!(inspect::history(&mut renderer, &scene, &plan, [0, 0]).unwrap().is_empty());
+    assert!(inspect::history(&mut renderer, &scene, &plan, [160, 0]).is_err());
 }
 
 #[test]
@@ -114,9 +114,9 @@ fn a_history_ends_with_the_colour_of_the_frame() {
     for seed in 60..64 {
         let scene = build(&room(seed, true));
         let plan = renderer.plan(&scene, scene.camera(), &small()).unwrap();
-        let frame = renderer.render(&scene, &small()).unwrap();
+        let frame = renderer.render_plan(&plan, Outputs::ALL).unwrap();
         for [x, y] in [[60, 55], [80, 70], [100, 60]] {
-            let events = renderer.history(&scene, &plan, [x, y]).unwrap();
+            let events = inspect::history(&mut renderer, &scene, &plan, [x, y]).unwrap();
             let color = events.last().map_or("#202838", |event| &event.color);
             let wanted = zstencil::scene::Rgba(frame.color[frame.index(x, y)]).to_string();
             assert_eq!(color, wanted, "seed {seed}, pixel {x},{y}");
@@ -144,14 +144,16 @@ fn until_stops_after_a_pass_given_by_name_or_number() {
 fn until_shows_each_step_of_a_frame_as_explain_numbers_them() {
     let (mut renderer, scene) = (renderer(), build(&room(5, true)));
     let plan = renderer.plan(&scene, scene.camera(), &small()).unwrap();
+    let mut untuned = renderer_with(DeviceOptions { tuning: Tuning::Off, ..Default::default() });
     let mut marked = false;
-    for number in (1..=plan.passes.len()).rev().step_by(plan.passes.len() / 12 + 1) {
+    for number in (1..=plan.passes().len()).rev().step_by(plan.passes().len() / 12 + 1) {
         let mut start = plan.clone();
-        start.passes.truncate(number);
-        let frame = renderer
-            .render(&scene, &Options { until: Some(number.to_string()), ..small() })
-            .unwrap();
-        assert!(frame == renderer.render_plan(&start, Outputs::ALL).unwrap(), "pass {number}");
+        start.stop_after(number - 1);
+        let until = Options { until: Some(number.to_string()), ..small() };
+        let frame = renderer.render(&scene, &until).unwrap();
+        let exact = renderer.render_plan(&start, Outputs::ALL).unwrap();
+        assert!(untuned.render(&scene, &until).unwrap() == exact, "pass {number}");
+        kit::assert_same_frame(&format!("pass {number}"), &exact, &frame);
         marked |= frame.stencil.iter().any(|&value| value != 0);
     }
     assert!(marked);

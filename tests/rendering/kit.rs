@@ -132,6 +132,17 @@ pub fn assert_same_picture(case: &str, expected: &Frame, actual: &Frame) {
     });
 }
 
+/// What `--tuning` promises: the same depth, ids and stencil, and every colour within 2 levels.
+#[track_caller]
+pub fn assert_same_frame(case: &str, expected: &Frame, actual: &Frame) {
+    judge(case, &expected.color, actual, |at| {
+        let [found, wanted] =
+            [actual, expected].map(|it| ((it.depth[at], it.ids[at], it.stencil[at]), it.color[at]));
+        let is_close = found.1.into_iter().zip(wanted.1).all(|(a, b)| a.abs_diff(b) <= 2);
+        (found.0 != wanted.0 || !is_close).then(|| format!("{found:?}, not {wanted:?}"))
+    });
+}
+
 #[track_caller]
 pub fn assert_stencil_is_zero(case: &str, frame: &Frame) {
     judge(case, &frame.color, frame, |at| {

@@ -126,41 +126,6 @@ fn too_many_reflections_are_refused_and_the_renderer_lives_on() {
 }
 
 #[test]
-fn an_even_mirror_needs_no_blending_and_looks_as_if_it_had() {
-    let scene = |lightmap: &str| {
-        lit(describe(json!({
-            "camera": { "eye": [2, 1.5, 5], "target": [0, 0, 0] }, "light": [{ "direction": [-1, -2, -1] }],
-            "object": [
-                glass(-1.0, 10.0, 0.6),
-                { "name": "floor", "shape": "quad", "scale": 6, "position": [0, -1, 0], "color": "#ffffff",
-                    "mirror": 0.35, "receives_shadow": 0.5 },
-                { "shape": "sphere", "color": "#ffffff", "outline": { "width": 4 } },
-                { "shape": "box", "position": [1.2, 0, 0.5], "color": "#20c04090" },
-                { "shape": "box", "position": [-1.2, -0.3, 0.5], "depth_only": true },
-                // It lies off its base, so it paints nothing. As a lightmap it rules veils out.
-                { "shape": "quad", "position": [50, -1, 0], "decal": { "on": "floor", "blend": lightmap } },
-            ],
-        })))
-    };
-    let mut renderer = renderer();
-    for msaa in [1, 4] {
-        let options = zstencil::Options { msaa, ..small() };
-        let [veiled, blended] = [("over", false), ("multiply", true)].map(|(lightmap, blends)| {
-            let scene = build(&scene(lightmap));
-            let plan = renderer.plan(&scene, scene.camera(), &options).unwrap();
-            let seals: Vec<_> = plan.passes.iter().filter(|it| it.name.ends_with("seal")).collect();
-            assert!(seals.len() > 2 && seals.iter().all(|it| it.color.blend.is_some() == blends));
-            renderer.render(&scene, &options).unwrap()
-        });
-        assert!(veiled.depth == blended.depth && veiled.ids == blended.ids);
-        kit::judge("veil", &blended.color, &veiled, |at| {
-            let (found, wanted) = (veiled.color[at], blended.color[at]);
-            (!kit::alike(found, wanted)).then(|| format!("{found:?}, not {wanted:?}"))
-        });
-    }
-}
-
-#[test]
 fn a_mirror_that_is_flush_with_a_wall_wins_every_pixel() {
     let wall =
         json!({ "shape": "quad", "scale": [6, 1, 4], "rotation": [90, 0, 0], "color": "#00ff00" });

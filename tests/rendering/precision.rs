@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3};
 use serde_json::json;
-use zstencil::inspect::Precision;
+use zstencil::inspect::{self, Precision};
 use zstencil::model::{Model, Node};
 use zstencil::plan::{DepthFormat, DepthMode};
 use zstencil::scene::Shape;
@@ -83,7 +83,8 @@ fn coarseness(precision: &Precision, format: DepthFormat, distance: f64) -> f64 
 #[test]
 fn a_near_plane_ten_times_closer_costs_a_standard_buffer_ten_times() {
     let mut renderer = renderer();
-    let [roomy, tight] = [1.0, 0.1].map(|near| renderer.precision(near, 1000.0).unwrap());
+    let [roomy, tight] =
+        [1.0, 0.1].map(|near| inspect::precision(&mut renderer, near, 1000.0).unwrap());
     for format in renderer.adapter().formats.clone() {
         let cost = coarseness(&tight, format, 60.0) / coarseness(&roomy, format, 60.0);
         assert!((5.0..20.0).contains(&cost), "{format}: {cost}");
@@ -93,7 +94,7 @@ fn a_near_plane_ten_times_closer_costs_a_standard_buffer_ten_times() {
 #[test]
 fn measured_gaps_agree_with_the_predicted_ones() {
     let mut renderer = renderer();
-    let precision = renderer.precision(NEAR, FAR).unwrap();
+    let precision = inspect::precision(&mut renderer, NEAR, FAR).unwrap();
     assert_eq!(precision.series().count(), 3 * renderer.adapter().formats.len());
     // The few roundings between a vertex and the buffer may each add a step.
     let astray: Vec<_> = precision

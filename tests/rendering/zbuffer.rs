@@ -10,7 +10,7 @@ use glam::{DMat3, DVec3, DVec4, Vec4};
 use zstencil::Frame;
 use zstencil::geometry::Rect;
 use zstencil::inspect::Outcome;
-use zstencil::plan::{Blend, Cull, DepthMode, Draws, Paint, Pass, Plan, Snapshot, Transfer};
+use zstencil::plan::{self, Blend, Clear, CopyDepth, Cull, DepthMode, Draws, Paint, Pass, Plan};
 
 use crate::kit::{alike, decode, encode, judge};
 
@@ -45,7 +45,7 @@ pub struct Pixel {
     pub now: Values,
     pub doubtful: bool,
     pub history: Vec<Step>,
-    latest: Depth,
+    snapshot: Depth,
     backup: Depth,
 }
 
@@ -59,6 +59,7 @@ struct Fragment {
 
 pub struct ZBuffer<'a> {
     plan: &'a Plan,
+    passes: Vec<&'a Pass>,
     pub pixels: Vec<Pixel>,
 }
 
@@ -105,7 +106,7 @@ fn operate(op: StencilOp, stored: u8, reference: u8) -> u8 {
 
 fn paint(pass: &Pass, own: Vec4, stored: &mut [u8; 4]) {
     let source = if let Paint::Flat(color) = pass.color.paint { color } else { own };
-    let rgb = pass.veil.truncate() + (1.0 - pass.veil.w) * source.truncate();
+    let rgb = source.truncate();
     let alpha = source.w * pass.color.opacity;
     let below = decode(*stored).truncate();
     let result = encode(match pass.color.blend {
@@ -124,9 +125,18 @@ impl<'a> ZBuffer<'a> {
         assert!(plan.samples == 1 && plan.mapping.mode != DepthMode::Linear);
         let far = Depth::exact(if plan.mapping.mode == DepthMode::Reversed { 0.0 } else { 1.0 });
         let now = Values { color: encode(plan.background.truncate()), depth: far, stencil: 0 };
-        let empty = Pixel { now, doubtful: false, history: Vec::new(), latest: far, backup: far };
-        let mut this = Self { plan, pixels: vec![empty; plan.size.pixels()] };
-        (0..plan.passes.len()).for_each(|number| this.pass(number));
+        let empty = Pixel { now, doubtful: false, history: Vec::new(), snapshot: far, backup: far };
+        let mut this =
+            Self { plan, passes: plan.passes(), pixels: vec![empty; plan.size.pixels()] };
+        let mut numbers = 0..;
+        for step in plan.flat_steps() {
+            match step {
+                plan::Step::Draw(_) => this.pass(numbers.next().unwrap()),
+                plan::Step::Clear(clear) => this.clear(clear),
+                &plan::Step::Copy(direction, area) => this.copy(direction, area),
+                other => panic!("no technique writes {other:?}"),
+            }
+        }
         this
     }
 
@@ -138,32 +148,31 @@ impl<'a> ZBuffer<'a> {
         (rect.top..rect.bottom).flat_map(move |y| (rect.left..rect.right).map(move |x| pixel(x, y)))
     }
 
-    fn transfer(&mut self, transfer: Transfer) {
-        let (Transfer::Save(which, rect) | Transfer::Restore(which, rect)) = transfer else {
-            return;
-        };
-        for (at, _) in self.inside(rect) {
-            let Pixel { now, latest, backup, .. } = &mut self.pixels[at];
-            let copy = if which == Snapshot::Latest { latest } else { backup };
-            match transfer {
-                Transfer::Save(..) => *copy = now.depth,
-                _ => now.depth = *copy,
+    fn copy(&mut self, direction: CopyDepth, area: Rect) {
+        for (at, _) in self.inside(area) {
+            let Pixel { now, snapshot, backup, .. } = &mut self.pixels[at];
+            match direction {
+                CopyDepth::ToSnapshot => *snapshot = now.depth,
+                CopyDepth::ToBackup => *backup = now.depth,
+                CopyDepth::FromBackup => now.depth = *backup,
             }
         }
     }
 
-    fn pass(&mut self, number: usize) {
-        let pass = &self.plan.passes[number];
-        pass.before.iter().for_each(|&transfer| self.transfer(transfer));
-        for (at, _) in self.inside(pass.scissor) {
+    fn clear(&mut self, clear: &Clear) {
+        for (at, _) in self.inside(clear.area) {
             let now = &mut self.pixels[at].now;
-            now.color = pass.clear.color.map_or(now.color, |color| encode(color.truncate()));
-            now.depth = pass.clear.depth.map_or(now.depth, Depth::exact);
-            now.stencil = pass.clear.stencil.unwrap_or(now.stencil);
+            now.color = clear.color.map_or(now.color, |color| encode(color.truncate()));
+            now.depth = clear.depth.map_or(now.depth, Depth::exact);
+            now.stencil = clear.stencil.unwrap_or(now.stencil);
         }
+    }
+
+    fn pass(&mut self, number: usize) {
+        let pass = self.passes[number];
         let plain = Fragment { id: 0, color: Vec4::ONE, front: true, depth: Depth::exact(0.0) };
         match &pass.draws {
-            Draws::Backdrop(depth) => {
+            Draws::FullScreenTriangle(depth) => {
                 for (at, _) in self.inside(pass.scissor) {
                     self.test_and_set(
                         number,
@@ -179,27 +188,27 @@ impl<'a> ZBuffer<'a> {
                 }
             }
             Draws::Meshes(draws) => {
-                for (draw, placement) in
-                    draws.iter().flat_map(|draw| draw.placements.iter().map(move |it| (draw, it)))
+                for (draw, instance) in
+                    draws.iter().flat_map(|draw| draw.instances.iter().map(move |it| (draw, it)))
                 {
-                    let alpha = if draw.look.translucent { placement.color.w } else { 1.0 };
-                    let color = placement.color.with_w(alpha);
-                    let matrix = placement.matrix().as_dmat4();
+                    let alpha = if draw.material.translucent { instance.color.w } else { 1.0 };
+                    let color = instance.color.with_w(alpha);
+                    let matrix = instance.matrix().as_dmat4();
                     for triangle in draw.triangles() {
                         let corners = triangle.map(|at| matrix * draw.mesh.point(at).extend(1.0));
-                        let fragment = Fragment { id: placement.id, color, ..plain };
+                        let fragment = Fragment { id: instance.id, color, ..plain };
                         self.triangle(number, corners, draw.hide_back, fragment);
                     }
                 }
             }
-            Draws::Ribbons(_) => panic!("the software z-buffer draws no lines"),
+            _ => panic!("the software z-buffer draws no lines and no outlines"),
         }
     }
 
     /// Rasterizes in homogeneous coordinates, where each edge and each clipping plane is a linear
     /// function of the pixel, so no triangle needs cutting.
     fn triangle(&mut self, number: usize, eye: [DVec4; 3], hide_back: bool, fragment: Fragment) {
-        let (pass, half) = (&self.plan.passes[number], self.plan.size.extent() / 2.0);
+        let (pass, half) = (self.passes[number], self.plan.size.extent() / 2.0);
         let clip = eye.map(|corner| pass.transform.clip_from_eye.as_dmat4() * corner);
         let [a, b, c] = clip.map(|p| DVec3::new((p.x + p.w) * half.x, (p.y + p.w) * half.y, p.w));
         let corners = DMat3::from_cols(a, b, c);
@@ -262,12 +271,12 @@ impl<'a> ZBuffer<'a> {
     }
 
     fn test_and_set(&mut self, number: usize, at: usize, fragment: Fragment) {
-        let (pass, pixel) = (&self.plan.passes[number], &mut self.pixels[at]);
+        let (pass, pixel) = (self.passes[number], &mut self.pixels[at]);
         if pass.peel {
-            pixel.doubtful |= fragment.depth.too_close_to(pixel.latest);
+            pixel.doubtful |= fragment.depth.too_close_to(pixel.snapshot);
             let reversed = self.plan.mapping.mode == DepthMode::Reversed;
             let nearer = if reversed { Ordering::Greater } else { Ordering::Less };
-            if fragment.depth.value.total_cmp(&pixel.latest.value) != nearer {
+            if fragment.depth.value.total_cmp(&pixel.snapshot.value) != nearer {
                 return;
             }
         }

@@ -4,7 +4,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use zstencil::{DeviceOptions, Options, Outputs, Renderer, Size, Validation};
+use zstencil::{DeviceOptions, Options, Outputs, Renderer, Size, Tuning, Validation};
 
 /// A renderer that fails its test if the validation layer says anything, up to and including its
 /// teardown.
@@ -17,7 +17,21 @@ pub fn renderer() -> Validated {
     renderer_with(DeviceOptions::default())
 }
 
-pub fn renderer_with(options: DeviceOptions) -> Validated {
+/// `ZSTENCIL_TEST_TUNING` chooses the tuning of every test that does not choose its own.
+fn default_tuning() -> Tuning {
+    match std::env::var("ZSTENCIL_TEST_TUNING").as_deref() {
+        Err(_) | Ok("auto") => Tuning::Auto,
+        Ok("off") => Tuning::Off,
+        Ok("gpu") => Tuning::Gpu,
+        Ok("cpu") => Tuning::Cpu,
+        Ok(other) => panic!("there is no tuning {other:?}"),
+    }
+}
+
+pub fn renderer_with(mut options: DeviceOptions) -> Validated {
+    if options.tuning == Tuning::Auto {
+        options.tuning = default_tuning();
+    }
     let validation = Validation::default();
     let options = DeviceOptions { validation: Some(validation.clone()), ..options };
     Validated { renderer: Some(Renderer::with_device(&options).unwrap()), validation }

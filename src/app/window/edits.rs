@@ -37,7 +37,7 @@ impl Listed {
             let key = PassKey { name: pass.name.clone(), namesakes };
             Self { key, purpose, tests: Tests { depth, stencil, stencil_back } }
         };
-        plan.passes.iter().map(list).collect()
+        plan.passes().into_iter().map(list).collect()
     }
 }
 
@@ -71,10 +71,14 @@ impl Edits {
 
     /// Changes the plan that `listed` was made from.
     pub fn apply(&self, plan: &mut Plan, listed: &[Listed]) {
-        for (pass, listed) in plan.passes.iter_mut().zip(listed) {
-            if let Some(Tests { depth, stencil, stencil_back }) = self.of(listed) {
-                (pass.depth, pass.stencil, pass.stencil_back) = (depth, stencil, stencil_back);
-            }
+        let mut edited = listed.iter().map(|pass| self.of(pass));
+        // Editing drops the plan's facts, which makes it slower. So leave it alone if there is no edit.
+        if edited.clone().flatten().next().is_some() {
+            plan.edit_passes(|pass| {
+                if let Some(Tests { depth, stencil, stencil_back }) = edited.next().flatten() {
+                    (pass.depth, pass.stencil, pass.stencil_back) = (depth, stencil, stencil_back);
+                }
+            });
         }
     }
 }

@@ -41,7 +41,7 @@ pub fn view(args: ViewArgs, device: &DeviceOptions) -> Result<()> {
     let events = EventLoop::<News>::with_user_event().build().map_err(cannot_connect)?;
     let proxy = events.create_proxy();
     // The scene loads while the window and the device open.
-    let source = Source { path: args.scene.clone(), styling: args.styling };
+    let source = Source { path: args.scene.clone(), styling: args.styling.styling() };
     let loader = Loader::start(source, move |news| proxy.send_event(news).is_ok())?;
     let mut program = Program { args, device, loader: Some(loader), open: None, result: Ok(()) };
     let ran = events.run_app(&mut program).context("the display has gone");

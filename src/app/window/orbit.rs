@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use anyhow::Result;
 use glam::{DAffine3, DVec2, DVec3};
 
-use crate::view::framed_bounds;
+use crate::shot::framed_bounds;
 use crate::{Camera, Scene, Size, Viewpoint};
 
 /// How near the camera may come to looking straight down or up, where `up` says nothing.

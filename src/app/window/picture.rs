@@ -7,11 +7,10 @@ use anyhow::{Context, Error, Result};
 
 use super::edits::{Edits, Listed, PassKey};
 use crate::app::encode;
-use crate::gpu::InFlight;
 use crate::gpu::window::Screen;
-use crate::inspect::{Event, Show, Shown};
+use crate::gpu::{InFlight, Submission};
+use crate::inspect::{self, Event, Show, Shown};
 use crate::plan::Plan;
-use crate::renderer::Destination;
 use crate::{Adapter, Camera, Frame, Options, Outputs, Renderer, Scene};
 
 /// With the scene and the camera, all that decides the picture.
@@ -122,8 +121,10 @@ impl Picture {
                 self.note_finished(started);
             }
             None => {
-                let in_flight =
-                    self.renderer.submit(plan.clone(), &settings.options, Destination::Window)?;
+                let submission =
+                    Submission { for_window: true, ..Submission::picture(plan.clone()) };
+                let submission = self.renderer.tune(submission, &settings.options)?;
+                let in_flight = self.renderer.gpu.submit(submission)?;
                 screen.show_target(&self.renderer.gpu)?;
                 // Only now, so that the host planned this frame while the device drew the last.
                 self.finish()?;
@@ -145,7 +146,7 @@ impl Picture {
         }
         settings.edits.apply(&mut plan, &self.passes);
         if let Some(last) = self.position(settings.chosen.as_ref()) {
-            plan.passes.truncate(last + 1);
+            plan.stop_after(last);
         }
         Ok(plan)
     }
@@ -173,7 +174,7 @@ impl Picture {
                     if *namesakes == 0 { name.clone() } else { (index + 1).to_string() }
                 });
                 let options = Options { until, ..settings.options.clone() };
-                self.renderer.show(scene, camera, &options, show)?
+                inspect::show(&mut self.renderer, scene, camera, &options, show)?
             }
         }))
     }
@@ -181,7 +182,7 @@ impl Picture {
     /// Waits for the frame in flight, and says whether there was one.
     pub fn finish(&mut self) -> Result<bool> {
         let Some((in_flight, started)) = self.in_flight.take() else { return Ok(false) };
-        self.renderer.gpu.finish(in_flight, |_| ())?;
+        self.renderer.gpu.wait(in_flight)?;
         self.note_finished(started);
         Ok(true)
     }
@@ -210,7 +211,8 @@ impl Picture {
         let trace = drawn.traced != clicked || self.history.is_some() != clicked.is_some();
         if trace {
             let history = |pixel| {
-                let events = self.renderer.history(&drawn.scene, &drawn.plan, pixel)?;
+                let events =
+                    inspect::history(&mut self.renderer, &drawn.scene, &drawn.plan, pixel)?;
                 anyhow::Ok(History { pixel, events })
             };
             self.history = clicked.map(history).transpose()?;

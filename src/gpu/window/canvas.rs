@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use ash::vk::{self, ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
 
 use super::is_srgb;
+use crate::error::Result;
 use crate::geometry::Size;
 use crate::gpu::commands::{Commands, Use};
 use crate::gpu::device::Device;
@@ -93,7 +93,7 @@ impl Canvas {
                 let (device, format) = (self.commands.device(), self.format);
                 // It is only copied, but an `Image` has a view, and a view needs one of its own usages.
                 let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED;
-                let spec = ImageSpec { size, format, usage, samples: 1, levels: 1 };
+                let spec = ImageSpec::new(size, format, usage);
                 let image = Image::new(device, "canvas", spec)?;
                 // Frames in flight still blit from the old one.
                 device.wait_idle();

@@ -11,7 +11,6 @@ mod swapchain;
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
 use ash::vk::{self, PipelineStageFlags as Stage};
 use winit::window::Window;
 
@@ -19,7 +18,9 @@ pub use overlay::Shapes;
 
 use super::commands::Commands;
 use super::device::{Device, Owned};
-use super::{Adapter, DeviceOptions, Gpu, Instance};
+use super::instance::CANNOT_PRESENT;
+use super::{Adapter, DeviceOptions, Gpu, Instance, Profile};
+use crate::error::{Result, ensure};
 use crate::geometry::Size;
 use canvas::Canvas;
 use overlay::Overlay;
@@ -28,9 +29,6 @@ use swapchain::Swapchain;
 
 /// The host records one frame while the device runs the other.
 const FRAMES_IN_FLIGHT: usize = 2;
-
-const CANNOT_PRESENT: &str = "no Vulkan driver can present to this display; install one that can \
-    (on Debian and Ubuntu: `apt install mesa-vulkan-drivers`), or use `zstencil render`";
 
 /// A window's pixels.
 pub struct Screen {
@@ -67,16 +65,13 @@ pub enum Presented {
 impl Screen {
     /// Opens a device whose queue can present to this window.
     pub fn open(window: &Arc<Window>, options: &DeviceOptions) -> Result<(Self, Gpu)> {
-        let instance = Instance::new(options.validation.clone(), Surface::extensions(window)?);
-        let instance = instance.map_err(|error| match error.downcast_ref() {
-            Some(&vk::Result::ERROR_EXTENSION_NOT_PRESENT) => anyhow!(CANNOT_PRESENT),
-            _ => error,
-        })?;
+        let instance = Instance::new(options.validation.clone(), Surface::extensions(window)?)?;
         let surface = Surface::new(&instance, window)?;
         let adapters = Adapter::list(&instance, |device, family| surface.accepts(device, family))?;
-        ensure!(!adapters.is_empty(), CANNOT_PRESENT);
+        ensure!(!adapters.is_empty(), Unsupported, "{CANNOT_PRESENT}");
         let adapter = options.choose(&adapters)?;
-        let device = Device::new(instance, adapter, &[ash::khr::swapchain::NAME])?;
+        let profile = Profile::new(&adapter, options.tuning)?;
+        let device = Device::new(instance, adapter, profile, &[ash::khr::swapchain::NAME])?;
 
         let format = surface.choose_format(&device.adapter)?;
         let slot = |index| {
@@ -100,8 +95,8 @@ impl Screen {
 
     /// From now on shows the picture of the plan that `gpu` was last given.
     pub fn show_target(&mut self, gpu: &Gpu) -> Result<()> {
-        let target = gpu.targets.last().context("no plan has been submitted")?;
-        self.canvas.copy(target.picture().context("the plan has no colour")?, target.size)
+        let target = gpu.targets.last().expect("a picture has been submitted");
+        self.canvas.copy(target.picture().expect("a picture has colour"), target.spec.size)
     }
 
     /// From now on shows these sRGB pixels.

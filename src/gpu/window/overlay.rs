@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
 use egui::epaint::ImageDelta;
 use egui::{ClippedPrimitive, ColorImage, ImageData, TextureId, TexturesDelta};
@@ -11,6 +10,7 @@ use egui_ash_renderer::allocator::GpuAllocator;
 use egui_ash_renderer::{Options, RenderMode, Renderer};
 
 use super::{FRAMES_IN_FLIGHT, is_srgb};
+use crate::error::{Doing, Result};
 use crate::geometry::Size;
 use crate::gpu::commands::Commands;
 use crate::gpu::device::{Device, Owned};
@@ -50,7 +50,7 @@ impl Overlay {
         let (allocator, mode) =
             (Arc::clone(&device.allocator), RenderMode::RenderPass(*render_pass));
         let renderer = Renderer::with_gpu_allocator(allocator, device.raw.clone(), mode, options)
-            .context("creating the panel's pipeline")?;
+            .doing("creating the panel's pipeline")?;
         let (textures, retired) = Default::default();
         Ok(Self { renderer, textures, retired, upload_pool, render_pass })
     }
@@ -67,7 +67,7 @@ impl Overlay {
         device.wait_idle();
         for id in unused {
             self.textures.remove(&id);
-            self.renderer.free_texture(id)?;
+            self.renderer.free_texture(id).doing("freeing a texture of the panel")?;
         }
         for (id, changes) in changes {
             let Some(options) = changes.last().map(|change| change.options) else { continue };
@@ -77,7 +77,7 @@ impl Overlay {
             // throw the rest away. So it is always given the whole.
             let whole = ImageDelta::full(texture.clone(), options);
             (self.renderer.set_texture(device.queue, *self.upload_pool, id, &whole))
-                .context("uploading the panel's font")?;
+                .doing("uploading the panel's font")?;
         }
         Ok(())
     }
@@ -102,7 +102,7 @@ impl Overlay {
             let drawn = self.renderer.cmd_draw(buffer, extent(size), *pixels_per_point, primitives);
             // SAFETY: it ends the render pass above.
             unsafe { device.raw.cmd_end_render_pass(buffer) };
-            drawn.context("drawing the panel")
+            drawn.doing("drawing the panel")
         })
     }
 }

@@ -3,11 +3,11 @@
 use std::ffi::c_char;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
 use ash::{khr, vk};
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 use winit::window::Window;
 
+use crate::error::{Doing, Error, Result};
 use crate::gpu::{Adapter, Instance};
 
 /// The best first. The picture's bytes are sRGB already, and egui is designed to blend such bytes as
@@ -30,19 +30,25 @@ pub struct Surface {
 impl Surface {
     /// The instance extensions for this window's system, such as X11 or Wayland.
     pub fn extensions(window: &Window) -> Result<&'static [*const c_char]> {
-        ash_window::enumerate_required_extensions(window.display_handle()?.as_raw())
-            .context("Vulkan cannot draw to this kind of display; use `zstencil render`")
+        let display = window.display_handle().doing("finding the display")?;
+        ash_window::enumerate_required_extensions(display.as_raw()).map_err(|_| {
+            Error::Unsupported(
+                "Vulkan cannot draw to this kind of display; use `zstencil render`".into(),
+            )
+        })
     }
 
     pub fn new(instance: &Arc<Instance>, window: &Arc<Window>) -> Result<Arc<Self>> {
-        let (display, handle) =
-            (window.display_handle()?.as_raw(), window.window_handle()?.as_raw());
+        let (display, handle) = (
+            window.display_handle().doing("finding the display")?.as_raw(),
+            window.window_handle().doing("finding the window")?.as_raw(),
+        );
         // SAFETY: the instance has `extensions`, and the surface keeps it and the window alive.
         let created = unsafe {
             ash_window::create_surface(&instance.entry, &instance.raw, display, handle, None)
         };
         Ok(Arc::new(Self {
-            raw: created.context("creating the window's surface")?,
+            raw: created.doing("creating the window's surface")?,
             functions: khr::surface::Instance::new(&instance.entry, &instance.raw),
             _instance: instance.clone(),
             window: window.clone(),
@@ -60,7 +66,7 @@ impl Surface {
     pub fn capabilities(&self, adapter: &Adapter) -> Result<vk::SurfaceCapabilitiesKHR> {
         // SAFETY: the adapter was chosen because it can present here.
         unsafe { self.functions.get_physical_device_surface_capabilities(adapter.raw, self.raw) }
-            .context("asking for the window's size")
+            .doing("asking for the window's size")
     }
 
     /// A format whose bytes the display takes for sRGB.
@@ -68,12 +74,12 @@ impl Surface {
         // SAFETY: as above.
         let offered =
             unsafe { self.functions.get_physical_device_surface_formats(adapter.raw, self.raw) }
-                .context("asking for the window's formats")?;
+                .doing("asking for the window's formats")?;
         let color_space = vk::ColorSpaceKHR::SRGB_NONLINEAR;
         let wanted = FORMATS.map(|format| vk::SurfaceFormatKHR { format, color_space });
-        wanted.into_iter().find(|format| offered.contains(format)).context(
-            "the display has no 8-bit sRGB format; set it to 24-bit colour, or use `zstencil render`",
-        )
+        wanted.into_iter().find(|format| offered.contains(format)).ok_or_else(|| {
+            Error::Unsupported("the display has no 8-bit sRGB format; set it to 24-bit colour, or use `zstencil render`".into())
+        })
     }
 }
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
 use ash::khr;
 use ash::vk::{self, CompositeAlphaFlagsKHR as Alpha, ImageUsageFlags as Usage};
 
 use super::surface::Surface;
 use super::{Presented, semaphore};
+use crate::error::{Doing, Result, ensure};
 use crate::geometry::Size;
 use crate::gpu::device::{Device, Owned};
 use crate::gpu::memory::{extent, levels};
@@ -55,6 +55,7 @@ impl Swapchain {
         let usage = Usage::TRANSFER_DST | Usage::COLOR_ATTACHMENT;
         ensure!(
             offered.supported_usage_flags.contains(usage),
+            Unsupported,
             "{} cannot copy to a window; choose another device, or use `zstencil render`",
             device.adapter.name
         );
@@ -78,7 +79,7 @@ impl Swapchain {
         let functions = khr::swapchain::Device::new(&device.instance.raw, &device.raw);
         // SAFETY: `info` asks for what the surface offers, and `old` is its only other swapchain.
         let raw = unsafe { functions.create_swapchain(&info, None) }
-            .with_context(|| format!("creating a swapchain of {size}"))?;
+            .doing(format_args!("creating a swapchain of {size}"))?;
         let mut swapchain = Self {
             images: Vec::new(),
             size,
@@ -148,7 +149,7 @@ impl Swapchain {
                 Ok(None)
             }
             Err(vk::Result::TIMEOUT | vk::Result::NOT_READY) => Ok(None),
-            Err(error) => Err(anyhow!(error).context("acquiring an image of the window")),
+            Err(error) => Err(error).doing("acquiring an image of the window"),
         }
     }
 
@@ -170,7 +171,7 @@ impl Swapchain {
                 self.stale = true;
                 Ok(Presented::Missed)
             }
-            Err(error) => Err(anyhow!(error).context("presenting to the window")),
+            Err(error) => Err(error).doing("presenting to the window"),
         }
     }
 }

@@ -1,0 +1,20 @@
+#version 450
+// Gouraud shading, for a mesh of one material colour under directional lights: each vertex is lit,
+// and the rasterizer interpolates the colour.
+
+#include "interface.glsl"
+#include "lighting.glsl"
+#include "mesh_vertex.glsl"
+
+layout(location = 7) in vec3 normal;
+layout(location = 8) in mat3 normal_matrix;
+
+layout(location = 0) out vec4 front_color;
+layout(location = 1) out vec3 back_color;
+
+void main() {
+    vec3 eye_position = place_vertex(), eye_normal = unit(normal * normal_matrix);
+    front_color.rgb = instance_color.rgb * brightness(eye_position, eye_normal) + instance_emission;
+    front_color.a = instance_color.a;
+    if (TWO_SIDED) back_color = instance_color.rgb * brightness(eye_position, -eye_normal) + instance_emission;
+}

@@ -1,0 +1,51 @@
+// What flat.frag, gouraud.frag and material.frag share: the work on depth that a rasterizer cannot do.
+//
+// A shader that writes gl_FragDepth anywhere loses the early depth test, so that is left to variants:
+//   WRITES_DEPTH         for a w-buffer, or to imitate a buffer of few bits
+//   PEEL                 for depth peeling: it also drops what is not nearer than the snapshot
+//   PEEL + MULTISAMPLED  the same, where the snapshot has several samples in each pixel
+
+#include "depth.glsl"
+
+// A w-buffer's depth, or a coarse buffer's. It starts from the rasterizer's own depth, which has the
+// slope term of the bias in it. The viewport's range and the constant term are applied here.
+float own_depth() {
+    float depth = gl_FragCoord.z;
+    if (pass.projection.y != 0.0) {
+        depth = depth_at(pass.projection.y / max(depth - pass.projection.x, 1e-20));
+    }
+    depth = mix(pass.depth_range.x, pass.depth_range.y, depth);
+    float bias = pass.bias_constant * step_at(depth);
+    if (pass.bias_clamp > 0.0) bias = min(bias, pass.bias_clamp);
+    if (pass.bias_clamp < 0.0) bias = max(bias, pass.bias_clamp);
+    depth = clamp(depth + bias, 0.0, 1.0);
+    return pass.coarse_steps > 0.0 ? round(depth * pass.coarse_steps) / pass.coarse_steps : depth;
+}
+
+// One bit for each sample where this depth is nearer than the snapshot's. A fixed-point buffer has
+// rounded the last layer's depth, and that layer must not pass again by the rounding alone.
+int samples_nearer_than_snapshot(float depth) {
+    float rounding = 1.5 * pass.depth_step;
+    int nearer = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        float stored = texelFetch(snapshot, ivec2(gl_FragCoord.xy), i).r;
+        if (farness(stored) - farness(depth) > rounding) nearer |= 1 << i;
+    }
+    return nearer;
+}
+
+// In the plain variant this does nothing, and the fixed-function tests decide alone.
+void test_fragment() {
+#if defined(WRITES_DEPTH) || defined(PEEL)
+    float depth = OWN_DEPTH ? own_depth() : gl_FragCoord.z;
+    gl_FragDepth = depth;
+#endif
+#ifdef PEEL
+    int kept = samples_nearer_than_snapshot(depth);
+    if (kept == 0) discard;
+#ifdef MULTISAMPLED
+    gl_SampleMask[0] = kept;
+#endif
+#endif
+    if (SCISSOR_IN_SHADER && any(lessThan(gl_FragCoord.xy, vec2(pass.area.xy)))) discard;
+}

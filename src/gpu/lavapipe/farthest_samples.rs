@@ -1,0 +1,149 @@
+//! Depth for the host to cull against, under MSAA. A multisampled image cannot be copied to a buffer,
+//! so a compute shader reads the snapshot, and writes the depth of each pixel's farthest sample.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
+use bytemuck::cast_slice;
+use gpu_allocator::MemoryLocation;
+use rustc_hash::FxHashMap;
+
+use crate::error::Result;
+use crate::geometry::Rect;
+use crate::gpu::commands::{Commands, Use};
+use crate::gpu::descriptors::{DescriptorSet, Layouts, set_layout};
+use crate::gpu::device::{Device, Owned};
+use crate::gpu::memory::{Buffer, levels};
+use crate::gpu::shaders::{Shader, spirv};
+use crate::gpu::target::Target;
+
+const BINDINGS: [vk::DescriptorType; 1] = [vk::DescriptorType::STORAGE_BUFFER];
+
+/// The pixels of a row that one work group takes, as in `farthest_sample.comp`.
+const GROUP: u32 = 64;
+
+/// The push constants: left, top and width.
+type Area = [u32; 3];
+
+pub struct FarthestSamples {
+    commands: Commands,
+    /// By the shader's two specialization constants.
+    pipelines: FxHashMap<[u32; 2], Owned<vk::Pipeline>>,
+    layout: Owned<vk::PipelineLayout>,
+    set: DescriptorSet,
+    _storage: Owned<vk::DescriptorSetLayout>,
+    depths: Buffer,
+}
+
+impl FarthestSamples {
+    pub fn new(device: &Arc<Device>, layouts: &Layouts) -> Result<Self> {
+        let storage = set_layout(device, "storage set", &BINDINGS)?;
+        let sets = [*storage, *layouts.image];
+        let area = [vk::PushConstantRange {
+            stage_flags: vk::ShaderStageFlags::COMPUTE,
+            offset: 0,
+            size: size_of::<Area>() as u32,
+        }];
+        let info =
+            vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&area);
+        // SAFETY: the set layouts are alive.
+        let layout = unsafe { device.raw.create_pipeline_layout(&info, None) };
+        Ok(Self {
+            layout: device.own("farthest samples", layout)?,
+            commands: Commands::new(device, "farthest samples")?,
+            pipelines: FxHashMap::default(),
+            set: DescriptorSet::new("farthest samples", &storage, &BINDINGS)?,
+            _storage: storage,
+            depths: depth_buffer(device, 0)?,
+        })
+    }
+
+    /// The farthest depth in each pixel of `area`, from the snapshot of a finished plan.
+    pub fn read(&mut self, target: &Target, area: Rect, reversed: bool) -> Result<&[f32]> {
+        let (device, size) = (self.commands.device().clone(), area.size());
+        let snapshot =
+            target.snapshot.as_ref().expect("the last plan has copied depth to the snapshot");
+        assert!(
+            target.spec.samples > 1 && target.spec.size.rect().contains(area) && !area.is_empty()
+        );
+        let pipeline = match self.pipelines.entry([target.spec.samples, reversed.into()]) {
+            Entry::Occupied(made) => **made.get(),
+            Entry::Vacant(entry) => {
+                let made = create_pipeline(&device, *self.layout, entry.key())?;
+                **entry.insert(made)
+            }
+        };
+        let bytes = size.pixels() * size_of::<f32>();
+        if self.depths.size < bytes {
+            self.depths = depth_buffer(&device, target.spec.size.pixels() * size_of::<f32>())?;
+        }
+        self.set.point_at(&self.depths, &[bytes]);
+
+        self.commands.begin()?;
+        let (commands, compute) = (self.commands.raw, vk::PipelineBindPoint::COMPUTE);
+        // This changes no layout. The barrier after the copy named only the drawing stages, and this one
+        // extends it to the compute shader's reads.
+        let (image, read) = (&snapshot.image, Use { stage: Stage::COMPUTE_SHADER, ..Use::SAMPLE });
+        self.commands.transition(*image.raw, levels(image.aspects, 0..1), Use::SAMPLE, read);
+        // The host's reads wait for the shader's writes.
+        let written = [vk::MemoryBarrier::default()
+            .src_access_mask(Access::SHADER_WRITE)
+            .dst_access_mask(Access::HOST_READ)];
+        let (sets, place): (_, Area) =
+            ([self.set.raw, snapshot.set.raw], [area.left, area.top, size.width]);
+        // SAFETY: the buffer is recording, and all that it names outlives the wait below.
+        unsafe {
+            device.raw.cmd_bind_pipeline(commands, compute, pipeline);
+            device.raw.cmd_bind_descriptor_sets(commands, compute, *self.layout, 0, &sets, &[]);
+            device.raw.cmd_push_constants(
+                commands,
+                *self.layout,
+                vk::ShaderStageFlags::COMPUTE,
+                0,
+                cast_slice(&place),
+            );
+            device.raw.cmd_dispatch(commands, size.width.div_ceil(GROUP), size.height, 1);
+            device.raw.cmd_pipeline_barrier(
+                commands,
+                Stage::COMPUTE_SHADER,
+                Stage::HOST,
+                Default::default(),
+                &written,
+                &[],
+                &[],
+            );
+        }
+        self.commands.submit(Default::default())?;
+        self.commands.wait()?;
+        Ok(cast_slice(&self.depths.bytes()[..bytes]))
+    }
+}
+
+fn depth_buffer(device: &Arc<Device>, size: usize) -> Result<Buffer> {
+    let usage = vk::BufferUsageFlags::STORAGE_BUFFER;
+    Buffer::new(device, "farthest samples", size, usage, MemoryLocation::GpuToCpu)
+}
+
+fn create_pipeline(
+    device: &Arc<Device>,
+    layout: vk::PipelineLayout,
+    constants: &[u32; 2],
+) -> Result<Owned<vk::Pipeline>> {
+    let name = "the pipeline of the farthest samples";
+    let shader = Shader::new(
+        device,
+        name,
+        vk::ShaderStageFlags::COMPUTE,
+        spirv::FARTHEST_SAMPLE_COMP,
+        cast_slice(constants),
+    )?;
+    let specialization = shader.specialization();
+    let info = vk::ComputePipelineCreateInfo::default()
+        .stage(shader.stage(&specialization))
+        .layout(layout);
+    // SAFETY: all that `info` points to outlives the call.
+    let created =
+        unsafe { device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
+    device.own(name, created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error))
+}

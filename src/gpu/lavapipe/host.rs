@@ -1,0 +1,41 @@
+//! The settings of the host's allocator, kernel and environment that matter to lavapipe.
+
+/// Keeps freed memory in the process. lavapipe frees megabytes of bins after every frame; by default
+/// glibc hands them back to the kernel, and the next frame pays a fault for each page of them.
+///
+/// It changes the whole process, so it is for a program to call, and the library never does.
+pub fn keep_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallopt` only changes thresholds, under the allocator's own lock.
+    unsafe {
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 32 << 20);
+    }
+}
+
+/// A tile of a CPU device's image lies in as many small pages as it has rows, and each costs a fault
+/// at first and a miss in the TLB ever after.
+pub(in crate::gpu) fn prefer_huge_pages(_memory: &[u8]) {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE: usize = 2 << 20;
+        let (start, end) =
+            (_memory.as_ptr().addr(), _memory.as_ptr_range().end.addr().next_multiple_of(HUGE));
+        let first = _memory.as_ptr().with_addr(start / HUGE * HUGE).cast_mut();
+        // SAFETY: this is advice, which changes no byte. If the kernel refuses it, nothing is lost.
+        unsafe { libc::madvise(first.cast(), end - first.addr(), libc::MADV_HUGEPAGE) };
+    }
+}
+
+/// Has each lavapipe device draw on the thread that submits to it, unless the user has chosen
+/// otherwise. When every core has a renderer of its own, more threads only pass work around.
+///
+/// The program calls it before it starts any thread, and before it loads the driver.
+#[cfg(feature = "cli")]
+pub(crate) fn one_thread_for_each_lavapipe() {
+    const THREADS: &str = "LP_NUM_THREADS";
+    if std::env::var_os(THREADS).is_none() {
+        // SAFETY: the process has one thread, so nothing reads the environment meanwhile.
+        unsafe { std::env::set_var(THREADS, "0") };
+    }
+}

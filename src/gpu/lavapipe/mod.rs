@@ -1,0 +1,45 @@
+//! What `gpu` does for the speed of a device that is a CPU, and above all for lavapipe, Mesa's driver
+//! of that kind. None of it changes a picture, `--tuning off` uses none of it, and a reader who wants to
+//! learn Vulkan can pass it by. `profile.rs` says which device gets what.
+
+mod farthest_samples;
+pub mod host;
+mod pacing;
+pub mod srgb;
+
+pub(super) use farthest_samples::FarthestSamples;
+pub(super) use pacing::Pacer;
+pub use pacing::TRIANGLES_PER_FLUSH;
+
+use super::device::Device;
+use super::{Adapter, Gpu, Instance};
+use crate::error::Result;
+use crate::geometry::Rect;
+use crate::plan::DepthFormat;
+
+impl Gpu {
+    /// Opens the same physical device once more, for another worker of a batch. It gets an instance of
+    /// its own too, because all of lavapipe's devices in one instance queue for the same rasterizer.
+    pub fn sibling(&self) -> Result<Self> {
+        let instance = Instance::new(self.device.instance.validation.clone(), &[])?;
+        let adapters = Adapter::list(&instance, |_, _| true)?;
+        let raw = Adapter::choose(&adapters, Some(&self.adapter().index.to_string()))?.raw;
+        let adapter = Adapter { raw, ..self.adapter().clone() };
+        Self::new(Device::new(instance, adapter, self.profile().clone(), &[])?)
+    }
+
+    /// Whether [`Self::farthest_samples`] works in this format.
+    pub fn can_sample(&self, format: DepthFormat) -> bool {
+        self.device.can_sample(format.vk())
+    }
+
+    /// The depth of the farthest sample in each pixel of `area`, from the snapshot that the last
+    /// submission made. That submission must have been waited for.
+    pub fn farthest_samples(&mut self, area: Rect, reversed: bool) -> Result<&[f32]> {
+        let reader = match &mut self.farthest_samples {
+            Some(reader) => reader,
+            none => none.insert(FarthestSamples::new(&self.device, &self.pipelines.layouts)?),
+        };
+        reader.read(self.targets.last().expect("a plan has run"), area, reversed)
+    }
+}

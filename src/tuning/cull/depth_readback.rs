@@ -1,0 +1,88 @@
+//! Reads the device's depth or stencil part way through a frame. Nothing comes from another frame, so nothing
+//! can be stale.
+
+use super::depth_pyramid::DepthPyramid;
+use crate::error::Result;
+use crate::geometry::Rect;
+use crate::gpu::{Aspects, Gpu, Readback, Submission};
+use crate::plan::{CopyDepth, DepthMapping, Plan, Step};
+
+/// The steps that have been culled and not yet submitted.
+pub struct Pending<'a> {
+    pub submission: Submission,
+    pub gpu: &'a mut Gpu,
+}
+
+impl Pending<'_> {
+    pub fn plan(&self) -> &Plan {
+        &self.submission.plan
+    }
+
+    pub fn push(&mut self, step: Step) {
+        self.submission.plan.steps.push(step);
+    }
+
+    /// Whether reading the depth of `area` costs less than drawing this many triangles does.
+    pub fn repays_reading(&self, area: Rect, triangles: usize) -> bool {
+        let plan = self.plan();
+        // A buffer that imitates few bits stores depths that the host cannot compare with its own.
+        let is_possible =
+            plan.mapping.bits.is_none() && (plan.samples == 1 || self.gpu.can_sample(plan.format));
+        let pixels_per_triangle = if plan.samples == 1 { 24 } else { 16 };
+        let cost = 3_000 + area.size().pixels() / pixels_per_triangle;
+        is_possible && !area.is_empty() && triangles >= cost
+    }
+
+    /// Runs the pending steps, and reads the depth that they leave in `area`. With MSAA that goes
+    /// through the snapshot, which is lost.
+    pub fn read_depth(&mut self, area: Rect) -> Result<DepthPyramid> {
+        let (multisampled, mapping) = (self.plan().samples > 1, self.plan().mapping);
+        if multisampled {
+            self.push(Step::Copy(CopyDepth::ToSnapshot, area));
+        }
+        let readback = self.run(area, Aspects { depth: !multisampled, ..Aspects::NONE })?;
+        let mut nearness = Vec::with_capacity(area.size().pixels() + DepthPyramid::PADDING);
+        if !multisampled {
+            readback.depth(0..area.size().pixels(), &mut nearness, to_nearness(mapping));
+        }
+        if multisampled {
+            let depths = self.gpu.farthest_samples(area, mapping.is_reversed())?;
+            nearness.extend(depths.iter().copied().map(to_nearness(mapping)));
+        }
+        Ok(DepthPyramid::new(area, nearness, self.plan().depth_step()))
+    }
+
+    /// Runs the pending steps, and reads the stencil that they leave in `area`. It needs one sample.
+    pub fn read_stencil(&mut self, area: Rect) -> Result<Vec<u8>> {
+        Ok(self.run(area, Aspects { stencil: true, ..Aspects::NONE })?.stencil().to_vec())
+    }
+
+    /// Submits the pending steps and waits for them. The steps after them will resume their attachments.
+    fn run(&mut self, read_area: Rect, keep: Aspects) -> Result<Readback<'_>> {
+        let steps = std::mem::take(&mut self.submission.plan.steps);
+        let plan = self.submission.plan.with_steps(steps);
+        let readback = self.gpu.run(Submission {
+            plan,
+            keep,
+            read_area,
+            will_be_resumed: true,
+            ..self.submission.clone()
+        })?;
+        (self.submission.resumes, self.submission.counted_earlier) =
+            (true, readback.counts.clone());
+        Ok(readback)
+    }
+}
+
+/// Culling compares *nearness*: the depth that the projection matrix gives, with its sign chosen so that
+/// nearer is greater. This function takes a stored depth to that.
+pub fn to_nearness(mapping: DepthMapping) -> impl Fn(f32) -> f32 + Copy {
+    let (sign, distance) = (mapping.toward_eye(), mapping.to_distance());
+    let (w_buffer, c) = (mapping.is_w_buffer(), mapping.of_projection().coefficients().as_vec4());
+    move |depth| match w_buffer {
+        // A w-buffer stores distance. The way back rounds, so err on the far side, which hides less.
+        true if depth < 1.0 => (c.x + c.y / distance(depth)) * (1.0 - 1e-4),
+        true => 0.0,
+        false => sign * depth,
+    }
+}

@@ -1,0 +1,144 @@
+//! A dilation is drawn over a rectangle around its object, and each pixel there reads a dozen others. But
+//! the band can only lie along the edge of the mark. So the host reads the stencil back, and keeps the
+//! tiles near that edge. A multisampled stencil cannot be read back, so under MSAA this does nothing.
+
+use std::sync::Arc;
+
+use super::depth_readback::Pending;
+use crate::error::Result;
+use crate::geometry::Rect;
+use crate::plan::{Dilation, Draws, Pass, Step};
+
+/// In pixels each way. lavapipe shades blocks of this size.
+const TILE: u32 = 4;
+/// A smaller dilation is drawn sooner than the stencil is read.
+const FEWEST_PIXELS: usize = 10_000;
+
+/// The tiles to draw in each half of the dilation that is under way.
+pub struct Covers {
+    rows: Arc<[Rect]>,
+    band: Arc<[Rect]>,
+}
+
+impl Covers {
+    /// Call it before a copy to the snapshot. `None` unless the `next` steps are a large dilation.
+    pub fn find(next: &[Step], pending: &mut Pending) -> Result<Option<Self>> {
+        let [Step::Draw(Pass { draws: Draws::RowDistances(dilation), .. }), Step::Draw(band), ..] =
+            next
+        else {
+            return Ok(None);
+        };
+        // With no stencil test to keep it outside, as `--without` can ask, the band fills the mark too.
+        let stays_outside = band
+            .stencil_faces()
+            .iter()
+            .all(|it| (0..=u8::MAX).all(|stored| !it.passes(stored | dilation.bits)));
+        if !stays_outside
+            || !dilation.bits.is_power_of_two()
+            || pending.plan().samples > 1
+            || dilation.area.size().pixels() < FEWEST_PIXELS
+        {
+            return Ok(None);
+        }
+        let band = near_edge(&pending.read_stencil(dilation.area)?, dilation);
+        // A pixel of the band reads the row distances above and below it.
+        let rows = band.grown_vertically(dilation.radius.ceil() as u32);
+        Ok(Some(Self { rows: rows.runs(), band: band.runs() }))
+    }
+
+    /// The draws of a pass, kept to these tiles if it is a half of the dilation.
+    pub fn draws(&self, pass: &Pass) -> Option<Draws> {
+        match &pass.draws {
+            Draws::RowDistances(it) => {
+                Some(Draws::RowDistances(Dilation { cover: self.rows.clone(), ..it.clone() }))
+            }
+            Draws::Dilated(it) => {
+                Some(Draws::Dilated(Dilation { cover: self.band.clone(), ..it.clone() }))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The tiles within the radius of a pixel whose mark differs from that of the next one to its right or below it.
+fn near_edge(stencil: &[u8], &Dilation { area, bits, radius, .. }: &Dilation) -> Tiles {
+    let (mut tiles, width) = (Tiles::over(area), area.size().width as usize);
+    let rows = stencil.chunks(width);
+    // The last row has none below it, and is compared with itself.
+    let rows_below = rows.clone().skip(1).chain(rows.clone().next_back());
+    let mut differs = vec![0; width];
+    for (y, (row, below)) in (area.top..).zip(rows.zip(rows_below)) {
+        differs
+            .iter_mut()
+            .zip(row.iter().zip(below))
+            .for_each(|(out, (a, b))| *out = (a ^ b) & bits);
+        differs
+            .iter_mut()
+            .zip(row.iter().zip(&row[1..]))
+            .for_each(|(out, (a, b))| *out |= (a ^ b) & bits);
+        for x in memchr::memchr_iter(bits, &differs) {
+            tiles.add(Rect::new(area.left + x as u32, y, 1, 1).grown(radius.ceil() as u32));
+        }
+    }
+    tiles
+}
+
+/// A choice among the tiles of an area.
+#[derive(Clone)]
+struct Tiles {
+    area: Rect,
+    columns: usize,
+    chosen: Vec<bool>,
+}
+
+impl Tiles {
+    fn over(area: Rect) -> Self {
+        let [columns, rows] =
+            [area.size().width, area.size().height].map(|it| it.div_ceil(TILE) as usize);
+        Self { area, columns, chosen: vec![false; columns * rows] }
+    }
+
+    /// Chooses every tile that a rectangle touches.
+    fn add(&mut self, rect: Rect) {
+        let (area, rect) = (self.area, rect.intersection(self.area));
+        if rect.is_empty() {
+            return;
+        }
+        let span = |from: u32, to: u32, origin: u32| {
+            ((from - origin) / TILE) as usize..(to - origin).div_ceil(TILE) as usize
+        };
+        for row in span(rect.top, rect.bottom, area.top) {
+            self.chosen[row * self.columns..][span(rect.left, rect.right, area.left)].fill(true);
+        }
+    }
+
+    fn grown_vertically(&self, pixels: u32) -> Self {
+        let mut grown = self.clone();
+        for run in self.runs().iter() {
+            grown.add(Rect {
+                top: run.top.saturating_sub(pixels),
+                bottom: run.bottom + pixels,
+                ..*run
+            });
+        }
+        grown
+    }
+
+    /// One rectangle for each run of chosen tiles in a row.
+    fn runs(&self) -> Arc<[Rect]> {
+        let mut runs = Vec::new();
+        for (top, row) in
+            (self.area.top..).step_by(TILE as usize).zip(self.chosen.chunks(self.columns))
+        {
+            let mut left = self.area.left;
+            for run in row.chunk_by(|a, b| a == b) {
+                let width = run.len() as u32 * TILE;
+                runs.extend(
+                    run[0].then(|| Rect::new(left, top, width, TILE).intersection(self.area)),
+                );
+                left += width;
+            }
+        }
+        runs.into()
+    }
+}

@@ -1,0 +1,110 @@
+//! Lines and layers of translucency are tested in their shaders against a snapshot of depth. Given the
+//! same depth, the host drops what is sure to fail: the hidden lines, and the layers that are done.
+
+use std::sync::Arc;
+
+use ash::vk::StencilOp;
+use glam::{Vec2, Vec4Swizzles};
+
+use super::depth_pyramid::DepthPyramid;
+use super::depth_readback::{Pending, to_nearness};
+use super::has_true_depth;
+use super::pieces::{Piece, Pieces};
+use super::triangle_culler::ScreenBounds;
+use crate::error::Result;
+use crate::geometry::Rect;
+use crate::plan::{CopyDepth, Draws, InstanceData, Pass, Plan, Ribbons, Segment, Step, passes_in};
+
+/// A peeled triangle or a line costs about as much as this many opaque triangles.
+const WEIGHT: usize = 4;
+
+/// What the host knows of the snapshot.
+#[derive(Default)]
+pub struct KnownSnapshot {
+    /// Nowhere nearer than the snapshot. While layers are peeled it may be that of an earlier layer.
+    pyramid: Option<DepthPyramid>,
+    /// The draws that were left of each surface since the snapshot was taken. A surface is known by the
+    /// instances of its first draw, which the passes that find it and blend it share.
+    unpeeled: Vec<(Arc<[InstanceData]>, Draws)>,
+}
+
+impl KnownSnapshot {
+    /// Learns the snapshot that is about to be taken of `area`, if the `later` steps have enough to gain.
+    pub fn update(&mut self, area: Rect, later: &[Step], pending: &mut Pending) -> Result<()> {
+        let last_layer = std::mem::take(&mut self.unpeeled);
+        let at_stake: usize = if last_layer.is_empty() {
+            let is_next_snapshot =
+                |step: &Step| matches!(step, Step::Copy(CopyDepth::ToSnapshot, _));
+            let readers = passes_in(later.split(is_next_snapshot).next().unwrap_or_default());
+            let tested = readers
+                .into_iter()
+                .filter(|pass| pass.peel || drops_hidden_lines(pending.plan(), pass));
+            tested.map(|pass| pass.draws.primitives()).sum()
+        } else {
+            // A layer needs no triangle that the last did not, and draws each twice.
+            last_layer.iter().map(|(_, draws)| 2 * draws.primitives()).sum()
+        };
+        if pending.repays_reading(area, WEIGHT * at_stake) {
+            self.pyramid = Some(pending.read_depth(area)?);
+        }
+        Ok(())
+    }
+
+    /// Of a pass that draws only what is nearer than the snapshot, the triangles that may be.
+    pub fn unpeeled(&mut self, pass: &Pass, pieces: &Pieces) -> Draws {
+        let surface = &pass.draws.meshes()[0].instances;
+        // A pass that has been edited may differ from its twin in any way, but then it peels itself.
+        if !pass.peel
+            && let Some((_, draws)) =
+                self.unpeeled.iter().find(|(known, _)| Arc::ptr_eq(known, surface))
+        {
+            return draws.clone();
+        }
+        let pyramid = self.pyramid.as_ref().filter(|_| has_true_depth(pass));
+        let may_show = |piece: &&Piece| pyramid.is_none_or(|pyramid| !pyramid.hides(&piece.bounds));
+        let draws =
+            pieces.draws(&Vec::from_iter(pieces.list.iter().filter(may_show).cloned()), pyramid);
+        if !pass.paints() {
+            self.unpeeled.push((surface.clone(), draws.clone()));
+        }
+        draws
+    }
+
+    /// The ribbons of a pass, less the segments that are sure to be hidden.
+    pub fn unhidden(&self, plan: &Plan, pass: &Pass, ribbons: &Ribbons) -> Ribbons {
+        let (Some(pyramid), true) = (&self.pyramid, drops_hidden_lines(plan, pass)) else {
+            return ribbons.clone();
+        };
+        let (mapping, bias, to_nearness) =
+            (plan.mapping, pass.depth.bias, to_nearness(plan.mapping));
+        // `line_visibility.glsl` lifts a line by its bias, and by up to 3 pixels' worth of slope. The
+        // other half pixel, and two steps of the buffer, are for rounding.
+        let lift = (bias.slope.abs() + 3.5) * pass.transform.pixel_size;
+        let steps = (bias.constant.abs() + 2.0) * mapping.toward_eye();
+        let (c, step) = (mapping.coefficients().as_vec4(), plan.depth_step());
+        let last_pixel = plan.size.extent().as_vec2() - 1.0;
+        let may_show = |&&[a, b]: &&Segment| {
+            let distance = (a.z - lift * a.w).min(b.z - lift * b.w);
+            // This is `DepthMapping::depth`, in `f32` as the shader has it.
+            let depth = (c.x * distance + c.y) / (c.z * distance + c.w);
+            let nearness = to_nearness(depth + steps * step.max(depth.abs() * f32::EPSILON));
+            let pixel = |point: Vec2| point.max(Vec2::ZERO).min(last_pixel).as_uvec2();
+            let (first, last) = (pixel(a.min(b).xy() - 1.0), pixel(a.max(b).xy() + 1.0));
+            let bounds = ScreenBounds { pixels: [first.x, first.y, last.x, last.y], nearness };
+            f64::from(distance) <= 1.01 * mapping.near || !pyramid.hides_small(&bounds)
+        };
+        let segments = Arc::new(ribbons.segments.iter().filter(may_show).copied().collect());
+        Ribbons { segments, ..ribbons.clone() }
+    }
+}
+
+/// Whether a pass draws lines, and does nothing where they are hidden.
+fn drops_hidden_lines(plan: &Plan, pass: &Pass) -> bool {
+    let ignores_failures = pass
+        .stencil_faces()
+        .iter()
+        .all(|it| [it.fail_op, it.depth_fail_op] == [StencilOp::KEEP; 2]);
+    matches!(&pass.draws, Draws::Ribbons(ribbons) if ribbons.setback.is_none())
+        && pass.depth.compare_op == plan.mapping.nearer()
+        && ignores_failures
+}

@@ -1,0 +1,112 @@
+//! Each short cut by itself, against a device that takes none. `tests/rendering/tuning.rs` compares
+//! them all together.
+
+use super::*;
+use crate::compose::Scope;
+use crate::gpu::{DeviceOptions, Profile, Tuning, Validation};
+use crate::job::Job;
+use crate::shot::Shot;
+use crate::{Outputs, Renderer, Scene, Size};
+
+/// Twenty rings of 4,096 triangles that hide each other, with these keys, and then this floor.
+fn rings(keys: &str, floor: &str) -> Scene {
+    let ring = |index: u32| {
+        let (x, y, z) = (
+            0.02 * f64::from(index % 5),
+            0.9 + 0.05 * f64::from(index % 3),
+            -0.1 * f64::from(index),
+        );
+        let keys = if index == 0 { keys } else { "" };
+        format!("{{ shape = 'torus', position = [{x}, {y}, {z}], rotation = [80, 0, 0], {keys} }},")
+    };
+    let rings: String = (0..if floor.is_empty() { 20 } else { 1 }).map(ring).collect();
+    let head = "camera = { eye = [0.3, 1.6, 3], target = [0, 0.4, 0] }\nlight = [{ direction = [-1, -2, -1] }]";
+    Scene::from_toml(&format!("{head}\nobject = [{rings} {floor}]").replace(",  }", " }")).unwrap()
+}
+
+/// What a rewrite may change.
+fn outline_of(submission: &Submission) -> String {
+    let Submission { plan, render_area, resumes, encodes_in_shader, .. } = submission;
+    let passes = plan
+        .passes()
+        .into_iter()
+        .map(|it| (it.draws.primitives(), it.scissor, it.clip_plane, it.peel));
+    format!("{:?}", (plan.format, render_area, resumes, encodes_in_shader, Vec::from_iter(passes)))
+}
+
+#[test]
+fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
+    use ShortCut::*;
+    let floor = "{ shape = 'quad', scale = 6, mirror = 0.4, receives_shadow = 0.5 }";
+    let (crowd, stage) = (rings("", ""), rings("outline = {}", floor));
+    let (glass, wires) = (rings("color = '#ff800080'", ""), rings("lines = {}", ""));
+    // The kinds of culling that read from the device are parts of triangle culling.
+    let cases: [(&[ShortCut], &[ShortCut], &Scene); 14] = [
+        (&[], &[DeadSteps], &stage),
+        (&[], &[Crop], &crowd),
+        (&[], &[NoClipPlane], &stage),
+        (&[], &[SilhouetteLoops], &stage),
+        (&[], &[MarkByComplement], &stage),
+        (&[], &[MirrorScissor], &stage),
+        (&[], &[NoStencil], &crowd),
+        (&[], &[BlendWithoutPeel], &glass),
+        (&[], &[SrgbInShader], &stage),
+        (&[], &[TriangleCulling], &stage),
+        (&[TriangleCulling], &[TriangleCulling, OcclusionCulling], &crowd),
+        (&[TriangleCulling], &[TriangleCulling, SnapshotCulling], &glass),
+        (&[TriangleCulling], &[TriangleCulling, SnapshotCulling], &wires),
+        (&[TriangleCulling], &[TriangleCulling, DilationCulling], &stage),
+    ];
+    let validation = Validation::default();
+    let device = DeviceOptions {
+        validation: Some(validation.clone()),
+        tuning: Tuning::Cpu,
+        ..Default::default()
+    };
+    let open = |short_cuts: &[ShortCut]| {
+        let keep_only = |profile: &mut Profile| profile.keep_only(short_cuts);
+        Renderer::on(Gpu::headless_with(&device, keep_only).unwrap())
+    };
+    let mut untuned = open(&[]);
+    for (without, with, scene) in cases {
+        let mut renderers = [open(without), open(with)];
+        // A driver that cannot take a short cut does not have it in its profile.
+        if !with.iter().all(|&it| renderers[1].gpu.profile().takes(it)) {
+            assert_eq!(with, [BlendWithoutPeel]);
+            continue;
+        }
+        for msaa in [1, 4] {
+            let outputs = Outputs { stencil: false, ..Outputs::ALL };
+            let options =
+                Options { size: Size::new(400, 300), msaa, outputs, ..Options::default() };
+            let [before, after] = renderers.each_mut().map(|renderer| {
+                let shot = Shot { scene, camera: scene.camera(), options: &options };
+                let plan = renderer.compose(shot, Scope::Picture { layers: 4 }).unwrap();
+                outline_of(
+                    &renderer
+                        .tune(Job::all_for(outputs, msaa)[0].submission(plan), &options)
+                        .unwrap(),
+                )
+            });
+            let reads_stencil = with.contains(&DilationCulling);
+            assert!(
+                before != after || (reads_stencil && msaa > 1),
+                "{with:?} changes nothing at {msaa}x"
+            );
+
+            let [expected, found] =
+                [&mut untuned, &mut renderers[1]].map(|it| it.render(scene, &options).unwrap());
+            assert!(
+                found.depth == expected.depth && found.ids == expected.ids,
+                "{with:?} at {msaa}x"
+            );
+            let channels = found.color.as_flattened().iter().zip(expected.color.as_flattened());
+            let worst = channels.map(|(a, b)| a.abs_diff(*b)).max();
+            // Only these two round colours otherwise than the textbook frame does.
+            let allowed = if matches!(with, [SrgbInShader | MirrorScissor]) { 2 } else { 0 };
+            assert!(worst <= Some(allowed), "{with:?} at {msaa}x changes a colour by {worst:?}");
+        }
+    }
+    drop(untuned);
+    assert_eq!(validation.messages(), [""; 0]);
+}

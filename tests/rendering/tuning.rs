@@ -1,0 +1,204 @@
+//! The short cuts of `--tuning gpu` and `cpu` change no picture. Each frame is compared with that of
+//! `--tuning off`, from any camera and after any other frame.
+
+use glam::DVec3;
+use serde_json::json;
+use zstencil::scene::Description;
+use zstencil::{Camera, DeviceOptions, Frame, Mechanism, Options, Renderer, Scene, Tuning};
+
+use crate::kit::{self, build, describe, label, lit};
+use crate::models;
+use crate::random::{Dice, room};
+use crate::support::{Validated, renderer, renderer_with, small};
+
+fn batch(
+    renderer: &mut Renderer,
+    scene: &Scene,
+    cameras: &[Camera],
+    options: &Options,
+) -> Vec<Frame> {
+    let mut frames = Vec::new();
+    let receive = |index, frame: &mut Frame| {
+        assert_eq!(index, frames.len());
+        frames.push(frame.clone());
+        Ok(())
+    };
+    renderer.render_each(scene, cameras, options, receive).unwrap();
+    assert_eq!(frames.len(), cameras.len());
+    frames
+}
+
+/// Short glides with jumps between them, from outside a scene of this radius and from within it.
+fn tour(dice: &mut Dice, radius: f64) -> Vec<Camera> {
+    let mut cameras = Vec::new();
+    for (reach, height) in [(2.0, None), (0.5, None), (2.0, Some(radius)), (1.0, None), (6.0, None)]
+    {
+        let eye = DVec3::from(dice.triple(-1.0, 1.0)).normalize() * reach * radius;
+        let target = DVec3::from(dice.triple(-0.2, 0.2)) * radius;
+        let glide =
+            |step| Camera { height, ..Camera::looking_at(eye + DVec3::X * radius * step, target) };
+        cameras.extend([0.0, 0.03, 0.06].map(glide));
+    }
+    cameras
+}
+
+/// One renderer for each tuning, the untuned one first.
+fn renderers() -> [Validated; 3] {
+    [Tuning::Off, Tuning::Gpu, Tuning::Cpu]
+        .map(|tuning| renderer_with(DeviceOptions { tuning, ..Default::default() }))
+}
+
+#[track_caller]
+fn assert_tuning_is_invisible(
+    [untuned, tuned @ ..]: &mut [Validated; 3],
+    case: &str,
+    scene: &Description,
+    cameras: &[Camera],
+    options: &Options,
+) {
+    // Frustum culling is part of the textbook frame, and is put to the same test here.
+    let (scene, unculled) =
+        (build(scene), Options { without: vec![Mechanism::Culling], ..options.clone() });
+    let expected = batch(untuned, &scene, cameras, &unculled);
+    assert!(expected.iter().any(|frame| frame.ids.iter().any(|&id| id != 0)));
+    for (renderer, tuning) in tuned.iter_mut().zip(["gpu", "cpu"]) {
+        let frames = batch(renderer, &scene, cameras, options);
+        for (index, found) in frames.iter().enumerate() {
+            let case = format!("{case}, {}, tuning {tuning}, camera {index}", label(options));
+            kit::assert_same_frame(&case, &expected[index], found);
+        }
+        // Culling may not even change the rounding of a colour.
+        assert!(frames == batch(renderer, &scene, cameras, &unculled), "{case}, tuning {tuning}");
+    }
+}
+
+#[test]
+fn tuning_changes_nothing_among_combined_techniques() {
+    let mut renderers = renderers();
+    for seed in 50..54 {
+        let cameras = tour(&mut Dice::new(seed), 3.0);
+        assert_tuning_is_invisible(
+            &mut renderers,
+            &format!("seed {seed}"),
+            &room(seed, true),
+            &cameras,
+            &small(),
+        );
+    }
+}
+
+#[test]
+fn tuning_changes_nothing_in_dense_meshes() {
+    let scene = lit(describe(json!({ "light": [{ "direction": [-1, -3, -1] }], "object": [
+        { "model": "dense ring", "scale": 2, "rotation": [30, 0, 10] },
+        { "model": "dense ring", "scale": [-1, 3, 0.7], "position": [0.7, 0.2, 0], "rotation": [80, 0, 0], "outline": {} },
+        { "model": "dense ring", "position": [-1, 0.5, 1], "section": { "point": [-1, 0.5, 1], "normal": [1, 1, 0] } },
+        { "shape": "quad", "scale": 5, "position": [0, -1, 0], "mirror": 0.5, "receives_shadow": 0.5 },
+    ] })));
+    assert!(build(&scene).triangles() > 3 * 20_000);
+    let mut renderers = renderers();
+    let settings = kit::settings(&renderers[0]);
+    for (seed, options) in
+        (0..).zip([small(), Options { msaa: 4, ..small() }, settings[settings.len() - 2].clone()])
+    {
+        assert_tuning_is_invisible(
+            &mut renderers,
+            "rings",
+            &scene,
+            &tour(&mut Dice::new(seed), 1.5),
+            &options,
+        );
+    }
+}
+
+#[test]
+fn tuning_changes_nothing_where_many_instances_hide_each_other() {
+    let mut renderers = renderers();
+    for (seed, options) in (0..).zip(kit::settings(&renderers[0]).into_iter().take(3)) {
+        let dice = &mut Dice::new(seed);
+        let mut scene = lit(describe(json!({ "ids": "meshes", "object": [
+            {}, {},
+            { "shape": "box", "scale": [14, 9, 0.2], "rotation": [0, 30, 0] },
+            { "shape": "box", "scale": [0.2, 9, 14], "position": [4, 0, 0], "color": "#ff000080" },
+            { "shape": "box", "scale": [14, 0.2, 14], "position": [0, 3, 0], "mask": { "outside": "key" } },
+            { "name": "key", "shape": "box", "scale": 5, "visible": false },
+        ] })));
+        for (object, (model, many)) in
+            scene.objects.iter_mut().zip([("cube soup", 3000), ("tube", 300)])
+        {
+            let place = |_| (dice.triple(0.05, 1.6).into(), dice.triple(-8.0, 8.0).into());
+            object.geometry = Some(models::placed(&models::named(model), (0..many).map(place)));
+        }
+        assert_tuning_is_invisible(&mut renderers, "crowd", &scene, &tour(dice, 10.0), &options);
+    }
+}
+
+#[test]
+fn a_frame_of_a_batch_equals_the_same_frame_alone() {
+    let scene = build(&lit(room(3, true)));
+    let cameras = tour(&mut Dice::new(3), 3.0);
+    let frames = batch(&mut renderer(), &scene, &cameras, &small());
+    let mut alone = renderer();
+    for (index, camera) in cameras.iter().enumerate().rev() {
+        assert!(
+            alone.render_from(&scene, camera, &small()).unwrap() == frames[index],
+            "camera {index}"
+        );
+    }
+}
+
+/// In each format and mode once, with and without MSAA by turns, from a few cameras of a tour.
+#[track_caller]
+fn assert_tuning_is_invisible_in_every_mode(case: &str, scene: &Description, radius: f64) {
+    let mut renderers = renderers();
+    let settings = kit::settings(&renderers[0]).into_iter().zip([1, 4].into_iter().cycle());
+    for (seed, (options, msaa)) in (0..).zip(settings) {
+        let cameras: Vec<_> = tour(&mut Dice::new(seed), radius).into_iter().step_by(4).collect();
+        assert_tuning_is_invisible(
+            &mut renderers,
+            case,
+            scene,
+            &cameras,
+            &Options { msaa, ..options },
+        );
+    }
+}
+
+#[test]
+fn tuning_keeps_every_layer_of_a_dense_translucent_mesh() {
+    let scene = lit(describe(json!({ "object": [
+        { "model": "dense ring", "scale": 2, "rotation": [70, 0, 10], "color": "#ff400060" },
+        { "model": "dense ring", "scale": 1.5, "position": [0.4, 0, 0], "color": "#0040ff90" },
+        { "shape": "box", "scale": [0.3, 2, 0.3], "position": [-0.3, 0, 0.6] },
+    ] })));
+    assert_tuning_is_invisible_in_every_mode("glass", &scene, 1.0);
+}
+
+#[test]
+fn tuning_keeps_every_visible_line_of_a_dense_wireframe() {
+    let scene = lit(describe(json!({ "object": [
+        { "model": "dense ring", "scale": 6, "rotation": [20, 0, 10], "lines": {} },
+        { "shape": "box", "scale": [0.5, 5, 0.5] },
+        { "shape": "quad", "scale": 9, "position": [0, -1.6, 0], "mirror": 0.7 },
+    ] })));
+    assert_tuning_is_invisible_in_every_mode("wires", &scene, 3.0);
+}
+
+#[test]
+fn tuning_keeps_the_mirror_shadow_and_outline_of_a_dense_mesh_on_any_floor() {
+    let floors = [
+        json!({ "shape": "quad", "scale": 9, "position": [0, -0.75, 0], "color": "#8090a0" }),
+        json!({ "shape": "quad", "scale": 9, "position": [0, -0.2, 0], "texture": "checker" }),
+        json!({ "shape": "quad", "scale": 9, "position": [0, -0.75, 0], "depth_only": true, "mask": { "outside": "key" } }),
+    ];
+    for mut floor in floors {
+        (floor["mirror"], floor["receives_shadow"]) = (json!(0.4), json!(0.5));
+        let scene = lit(describe(json!({ "light": [{ "direction": [-1, -3, -1] }], "object": [
+            { "model": "dense ring", "rotation": [60, 0, 10], "outline": { "width": 2.5 } },
+            floor,
+            { "shape": "box", "scale": [0.1, 0.7, 0.1], "position": [1, 0.2, 0.5] },
+            { "name": "key", "shape": "box", "position": [-1, -0.7, 0.6], "visible": false },
+        ] })));
+        assert_tuning_is_invisible_in_every_mode("stage", &scene, 1.5);
+    }
+}
