@@ -18,7 +18,7 @@ const MESH_FRAGMENT: &[&str] = &["", "WRITES_DEPTH", "PEEL", "PEEL MULTISAMPLED"
 /// specialization constant cannot change: a built-in output, a capability or the type of a sampler.
 ///
 /// `flat.frag` with `PEEL` becomes the static `FLAT_FRAG_PEEL`, which `src/gpu/shaders.rs` chooses by name.
-const SHADERS: [(&str, &[&str]); 13] = [
+const SHADERS: [(&str, &[&str]); 14] = [
     ("flat.vert", MESH_VERTEX),
     ("flat.frag", MESH_FRAGMENT),
     ("gouraud.vert", MESH_VERTEX),
@@ -32,6 +32,7 @@ const SHADERS: [(&str, &[&str]); 13] = [
     ("row_distances.frag", &["", "MULTISAMPLED"]),
     ("dilate.frag", &["", "MULTISAMPLED"]),
     ("farthest_sample.comp", &[""]),
+    ("marked_samples.comp", &[""]),
 ];
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -1,6 +1,6 @@
 #version 450
 // Lists the depth of each pixel's farthest sample, row by row, for the host to read. Only the culling
-// for CPU devices uses it: see src/gpu/lavapipe/farthest_samples.rs.
+// for CPU devices uses it: see src/gpu/lavapipe/sample_summary.rs.
 
 layout(local_size_x = 64) in;
 

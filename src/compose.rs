@@ -26,9 +26,18 @@ pub enum Scope {
     Overdraw,
 }
 
+/// All that a plan depends on in the device that will run it.
+#[derive(Clone, Copy)]
+pub struct Rasterizer {
+    pub format: DepthFormat,
+    /// The fraction of a pixel to which vertices snap.
+    pub subpixel: f32,
+}
+
 /// The plan of one frame: the scene's own passes if it has any, and else those of its techniques.
-pub fn compose(shot: Shot, format: DepthFormat, scope: Scope) -> Result<Plan> {
-    let frame = shot.context()?;
+pub fn compose(shot: Shot, rasterizer: Rasterizer, scope: Scope) -> Result<Plan> {
+    let Rasterizer { format, subpixel } = rasterizer;
+    let frame = shot.context(subpixel)?;
     let view = View::new(&frame);
     let steps = match &shot.scene.passes[..] {
         [] => compose_view(shot, &view, scope, &mut 0)?,

@@ -1,6 +1,6 @@
 //! One frame: compose, tune, submit, wait, read. `batch.rs` draws many.
 
-use crate::compose::{Scope, compose};
+use crate::compose::{Rasterizer, Scope, compose};
 use crate::error::Result;
 use crate::frame::Frame;
 use crate::gpu::{Adapter, Aspects, DeviceOptions, Gpu, Submission};
@@ -127,9 +127,10 @@ impl Renderer {
         Ok(frame)
     }
 
-    /// The device only chooses the depth format. It is given no work.
+    /// The device only tells its precision. It is given no work.
     pub(crate) fn compose(&self, shot: Shot, scope: Scope) -> Result<Plan> {
-        compose(shot, self.adapter().depth_format(shot.depth_format())?, scope)
+        let format = self.adapter().depth_format(shot.depth_format())?;
+        compose(shot, Rasterizer { format, subpixel: self.adapter().subpixel() }, scope)
     }
 
     pub(crate) fn tune(&mut self, submission: Submission, options: &Options) -> Result<Submission> {

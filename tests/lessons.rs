@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 
 use zstencil::plan::{DepthFormat, DepthMode};
 use zstencil::scene::{BUILT_IN, Rgba};
-use zstencil::{Camera, Frame, Mechanism, Options, Outputs, Scene, Size, inspect};
+use zstencil::{
+    Camera, DeviceOptions, Frame, Mechanism, Options, Outputs, Scene, Size, Tuning, inspect,
+};
 
 type Color = [u8; 4];
 
@@ -23,6 +25,12 @@ impl Lesson {
     fn open(name: &str) -> Self {
         let options = Options { size: Size::new(480, 270), ..support::small() };
         Self { renderer: support::renderer(), scene: Scene::open(name).unwrap(), options }
+    }
+
+    /// For a test that compares a frame exactly with [`Self::passes`], which takes no short cut.
+    fn open_untuned(name: &str) -> Self {
+        let device = DeviceOptions { tuning: Tuning::Off, ..DeviceOptions::default() };
+        Self { renderer: support::renderer_with(device), ..Self::open(name) }
     }
 
     fn render(&mut self, until: Option<&str>, without: &[Mechanism]) -> Frame {
@@ -197,7 +205,7 @@ fn eight_bits_misplace_the_line_where_two_solids_meet() {
 
 #[test]
 fn alternating_halves_of_the_range_is_as_good_as_a_clear() {
-    let mut lesson = Lesson::open("06-never-clear");
+    let mut lesson = Lesson::open_untuned("06-never-clear");
     let (second, third) = (lesson.until("frame 2"), lesson.whole());
     // Alone, each of these starts from a cleared buffer.
     let cleared = lesson.passes(&["stale frame 2"]);
@@ -264,7 +272,7 @@ fn the_stencil_keeps_coplanar_rectangles_apart() {
 
 #[test]
 fn all_six_orders_of_the_decals_give_the_same_colour_and_stencil() {
-    let mut lesson = Lesson::open("10-decals");
+    let mut lesson = Lesson::open_untuned("10-decals");
     let expected = lesson.whole();
     assert_eq!(BTreeSet::from_iter(expected.stencil.clone()), [0, 1, 2, 3, 8].into());
     let blocked = lesson.until("blocker");

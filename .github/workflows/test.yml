@@ -3,9 +3,11 @@ on: [push, pull_request]
 permissions:
   contents: read
 jobs:
-  lavapipe:
+  test:
     runs-on: ubuntu-latest
+    # Debian packages SwiftShader, the second driver.
+    container: rust:bookworm
     steps:
       - uses: actions/checkout@v4
-      - run: rustup update stable && rustup default stable
-      - run: scripts/test
+      - run: rustup component add clippy rustfmt
+      - run: .ci/run

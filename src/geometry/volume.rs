@@ -1,14 +1,14 @@
 //! The shape of a shadow volume: a caster's lit faces, a copy of them far from the light, and the walls
 //! that join the two along the caster's silhouette.
 
-use glam::{DAffine3, DVec4, Vec4};
+use glam::{DAffine3, DMat4, DVec4, Vec4};
 
-use super::Mesh;
 use super::cut::clip_triangle;
+use super::{Bounds, Mesh};
 
-/// How many times its distance from a lamp a vertex is swept. Infinity would be neater, but an
+/// The most times its distance from a lamp that a vertex is swept. Infinity would be neater, but an
 /// orthographic camera cannot project it.
-const LAMP_SWEEP: f64 = 1e4;
+const LONGEST_LAMP_SWEEP: f64 = 1e4;
 
 /// Closed surfaces in eye space.
 #[derive(Debug, Default)]
@@ -23,9 +23,26 @@ pub struct Volume {
 #[derive(Clone, Copy)]
 pub struct Sweep {
     /// In eye space: a lamp's position with w = 1, or the way to a directional light with w = 0.
-    pub light: DVec4,
-    /// How far a directional light's shadow must reach.
-    pub reach: f64,
+    light: DVec4,
+    /// A vertex's swept twin is the vertex, with w = 1, less this much of `light`.
+    amount: f64,
+}
+
+impl Sweep {
+    /// Takes a `caster` past all of the `scene`, and not much farther: a rasterizer may misjudge the
+    /// facing of a triangle that is thousands of images long. The bounds and `light` are in world space.
+    pub fn past(scene: &Bounds, caster: &Bounds, light: DVec4, eye_from_world: &DAffine3) -> Self {
+        let amount = if light.w == 0.0 {
+            2.0 * scene.diagonal()
+        } else {
+            // The swept copy is the caster, scaled about the lamp.
+            let lamp = light.truncate();
+            let nearest = caster.distance_to(lamp);
+            let farthest = lamp.distance(scene.center()) + scene.diagonal();
+            1.0 - (nearest / (2.0 * farthest)).max(1.0 / LONGEST_LAMP_SWEEP)
+        };
+        Self { light: DMat4::from(*eye_from_world) * light, amount }
+    }
 }
 
 impl Volume {
@@ -39,14 +56,13 @@ impl Volume {
         sweep: Sweep,
     ) {
         let welded = &mesh.solids().welded;
-        let along_light = if sweep.light.w == 0.0 { sweep.reach } else { 1.0 - 1.0 / LAMP_SWEEP };
         // Each vertex that is used becomes two points: itself, and at the next index its swept twin.
         let mut indices = vec![None; welded.len()];
         let mut point = |vertex: u32| {
             *indices[welded[vertex as usize] as usize].get_or_insert_with(|| {
                 let start = eye_from_mesh.transform_point3(mesh.point(vertex)).extend(1.0);
                 self.points
-                    .extend([start.as_vec4(), (start - sweep.light * along_light).as_vec4()]);
+                    .extend([start.as_vec4(), (start - sweep.light * sweep.amount).as_vec4()]);
                 self.points.len() as u32 - 2
             })
         };

@@ -151,6 +151,12 @@ impl Adapter {
         Ok(devices.into_iter().enumerate().filter_map(describe).collect())
     }
 
+    /// The fraction of a pixel to which its rasterizer snaps vertices, from `subPixelPrecisionBits`.
+    /// It is 1/256 on most devices, and Vulkan allows 1/16.
+    pub fn subpixel(&self) -> f32 {
+        0.5_f32.powi(self.limits.sub_pixel_precision_bits as i32)
+    }
+
     /// The one with this index or part of a name; or else the best real GPU, or else a CPU.
     pub fn choose<'a>(adapters: &'a [Self], wanted: Option<&str>) -> Result<&'a Self> {
         let Some(wanted) = wanted else {

@@ -59,7 +59,7 @@ pub struct Gpu {
     /// Those that no submission is using.
     idle: Vec<FrameResources>,
     uploads: Commands,
-    farthest_samples: Option<lavapipe::FarthestSamples>,
+    sample_summary: Option<lavapipe::SampleSummary>,
     targets: Targets,
     /// The images that the last submission left filled, for one that resumes it.
     saved: Saved,
@@ -99,7 +99,7 @@ impl Gpu {
         Ok(Self {
             idle: Vec::new(),
             uploads: Commands::new(&device, "upload commands")?,
-            farthest_samples: None,
+            sample_summary: None,
             targets: Targets::default(),
             saved: Saved::default(),
             meshes: Meshes::default(),

@@ -50,7 +50,7 @@ impl PipelineKey {
                 .into(),
             ..constants(plan, pass, draw, paints)
         };
-        let program = program(pass, &constants, paints);
+        let program = program(pass, &constants, paints, profile);
         let writes_depth = matches!(
             program,
             Program::Mesh { fragment: Some(FragmentDepth::Written | FragmentDepth::Peeled), .. }
@@ -122,7 +122,7 @@ fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) ->
     }
 }
 
-fn program(pass: &Pass, constants: &Constants, paints: bool) -> Program {
+fn program(pass: &Pass, constants: &Constants, paints: bool, profile: &Profile) -> Program {
     match &pass.draws {
         Draws::Meshes(_) | Draws::Volume(_) => {}
         Draws::Ribbons(ribbons) => return Program::Ribbon { short: ribbons.short },
@@ -139,7 +139,9 @@ fn program(pass: &Pass, constants: &Constants, paints: bool) -> Program {
     } else {
         Shading::Flat
     };
-    let discards = [cutout, constants.scissor_in_shader].contains(&vk::TRUE);
+    let clipped = pass.clip_plane.is_some();
+    let discards = [cutout, constants.scissor_in_shader].contains(&vk::TRUE)
+        || (clipped && profile.clipping_needs_fragment_shader);
     let fragment = if pass.peel {
         Some(FragmentDepth::Peeled)
     } else if constants.own_depth == vk::TRUE {
@@ -147,5 +149,5 @@ fn program(pass: &Pass, constants: &Constants, paints: bool) -> Program {
     } else {
         (paints || discards).then_some(FragmentDepth::Untouched)
     };
-    Program::Mesh { shading, clipped: pass.clip_plane.is_some(), fragment }
+    Program::Mesh { shading, clipped, fragment }
 }

@@ -9,6 +9,9 @@ use crate::error::{Error, Result};
 /// Names short cuts to leave out, with commas between them, so that each one's gain can be measured.
 const SKIP_VARIABLE: &str = "ZSTENCIL_SKIP";
 
+/// Google's PCI vendor id, which SwiftShader reports.
+const GOOGLE: vk::VendorId = vk::VendorId::from_raw(0x1ae0);
+
 /// Whether frames take short cuts. Depth, ids and stencil are the same with every choice, and colour is
 /// within 2 levels but for stray pixels on an edge.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,6 +61,9 @@ pub struct Profile {
     /// A workaround. Under MSAA, lavapipe 22 lets half a pixel past the top and the left of a scissor.
     /// Where that edge shows, the fragment shader enforces it too.
     pub scissor_leaks: bool,
+    /// A workaround. SwiftShader applies `gl_ClipDistance` as part of the fragment shader, so a pipeline that
+    /// has none, as for a pass that writes only depth or stencil, clips nothing. Such a pass gets one.
+    pub clipping_needs_fragment_shader: bool,
     short_cuts: Vec<ShortCut>,
 }
 
@@ -65,6 +71,7 @@ impl Profile {
     pub fn new(adapter: &Adapter, tuning: Tuning) -> Result<Self> {
         use ShortCut::*;
         let is_lavapipe = adapter.is_cpu() && adapter.vendor == vk::VendorId::MESA;
+        let is_swiftshader = adapter.is_cpu() && adapter.vendor == GOOGLE;
         let for_cpu = tuning == Tuning::Cpu || (tuning == Tuning::Auto && adapter.is_cpu());
 
         let mut short_cuts = Vec::new();
@@ -92,7 +99,11 @@ impl Profile {
             // Vulkan does not promise that: SwiftShader gives every sample the depth of the pixel's centre.
             short_cuts.extend(adapter.has(Feature::SampleRateShading).then_some(BlendWithoutPeel));
         }
-        let mut profile = Self { scissor_leaks: is_lavapipe, short_cuts };
+        let mut profile = Self {
+            scissor_leaks: is_lavapipe,
+            clipping_needs_fragment_shader: is_swiftshader,
+            short_cuts,
+        };
         profile.skip(&std::env::var(SKIP_VARIABLE).unwrap_or_default())?;
         Ok(profile)
     }

@@ -147,9 +147,7 @@ impl Target {
     pub fn inputs_of(&self, pass: &Pass) -> impl Iterator<Item = (u32, vk::DescriptorSet)> {
         let snapshot = self.snapshot.as_ref().filter(|_| pass.reads_snapshot());
         let dilation = match pass.draws {
-            Draws::RowDistances(_) => {
-                snapshot.and_then(|it| it.stencil.as_ref()).map(|(set, _)| set)
-            }
+            Draws::RowDistances(_) => snapshot.and_then(ShaderInput::stencil_set),
             Draws::Dilated(_) => self.row_distances.as_ref().map(|it| &it.set),
             _ => None,
         };
@@ -230,6 +228,11 @@ impl TargetSpec {
 }
 
 impl ShaderInput {
+    /// `None` if the image has no stencil.
+    pub fn stencil_set(&self) -> Option<&DescriptorSet> {
+        self.stencil.as_ref().map(|(set, _)| set)
+    }
+
     fn new(name: &str, spec: ImageSpec, layouts: &Layouts) -> Result<Self> {
         let image = Image::new(&layouts.image.device, name, spec)?;
         let mut stencil = None;

@@ -13,7 +13,7 @@ pub use history::{Event, Outcome, history};
 pub use precision::{Precision, PrecisionRow, precision};
 pub use show::{Show, Shown, show};
 
-use crate::compose::{Scope, compose};
+use crate::compose::{Rasterizer, Scope, compose};
 use crate::error::Result;
 use crate::options::Options;
 use crate::plan::{DepthFormat, Plan};
@@ -21,8 +21,8 @@ use crate::renderer::Renderer;
 use crate::scene::{Camera, Scene};
 use crate::shot::Shot;
 
-/// What [`Renderer::plan`] gives, with no Vulkan at all. In place of the two things that a device
-/// would tell, `auto` stands for `d32s8`, and translucency is peeled to this many `layers`.
+/// What [`Renderer::plan`] gives, with no Vulkan at all. In place of what a device would tell, `auto`
+/// stands for `d32s8`, vertices snap to 1/256 of a pixel, and translucency is peeled to this many `layers`.
 pub fn plan_without_device(
     scene: &Scene,
     camera: &Camera,
@@ -34,7 +34,8 @@ pub fn plan_without_device(
         DepthFormat::Auto => DepthFormat::D32s8,
         given => given,
     };
-    let mut plan = compose(shot, format, Scope::Picture { layers })?;
+    let mut plan =
+        compose(shot, Rasterizer { format, subpixel: 1.0 / 256.0 }, Scope::Picture { layers })?;
     plan.remove_queries();
     plan.stop_until(options)?;
     Ok(plan)

@@ -58,7 +58,8 @@ fn last_to_pass(renderer: &mut Renderer, plan: &Plan, order: Order) -> Result<Ve
     if order == Order::Backward {
         again.reverse();
     }
-    for_each_pass(&mut again, |pass| contend(plan, pass, order));
+    let rounding = Bias::rounding(renderer.adapter().subpixel());
+    for_each_pass(&mut again, |pass| contend(plan, pass, order, rounding));
     ids.steps.extend(again);
     let mut frame = Frame::default();
     frame.read(&renderer.gpu.run(Submission::new(
@@ -70,11 +71,11 @@ fn last_to_pass(renderer: &mut Renderer, plan: &Plan, order: Order) -> Result<Ve
 }
 
 /// Changes a pass of ids to paint wherever it comes within a rounding error of the stored depth.
-fn contend(plan: &Plan, pass: &mut Pass, order: Order) {
+fn contend(plan: &Plan, pass: &mut Pass, order: Order, rounding: Bias) {
     if pass.paints() {
         let (op, toward_eye) = match plan.mapping.mode {
-            DepthMode::Reversed => (CompareOp::GREATER_OR_EQUAL, Bias::ROUNDING),
-            _ => (CompareOp::LESS_OR_EQUAL, -Bias::ROUNDING),
+            DepthMode::Reversed => (CompareOp::GREATER_OR_EQUAL, rounding),
+            _ => (CompareOp::LESS_OR_EQUAL, -rounding),
         };
         // A buffer coarser than `f32` can tell apart all that is more than one step away.
         let coarse = plan.depth_step() > f32::EPSILON;

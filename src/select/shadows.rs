@@ -129,14 +129,12 @@ fn volumes(seen: &Seen, light: DVec4) -> Volume {
             highest >= 0.0 || side.equation().dot(light) < highest * light.w
         })
     };
-    let sweep = Sweep {
-        light: DMat4::from(view.eye_from_world) * light,
-        reach: 2.0 * seen.scene.bounds().diagonal(),
-    };
     let mut volume = Volume::default();
     let mut add = |instance: &Instance, weights: &[i32]| {
         let sunk = DAffine3::from_translation(sinking(seen, instance, light));
         let eye_from_mesh = view.eye_from_world * sunk * instance.world_from_mesh;
+        let sweep =
+            Sweep::past(&seen.scene.bounds(), &instance.bounds, light, &view.eye_from_world);
         volume.add(&instance.mesh, &eye_from_mesh, weights, sweep);
     };
     for instance in seen.scene.casters().filter(|instance| reaches_view(instance)) {

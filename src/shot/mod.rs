@@ -31,8 +31,8 @@ impl Shot<'_> {
         self.options.depth_format.unwrap_or(self.scene.depth.format)
     }
 
-    /// What all the views of this frame share.
-    pub fn context(&self) -> Result<FrameContext> {
+    /// What all the views of this frame share, on a device that snaps vertices to `subpixel` pixels.
+    pub fn context(&self, subpixel: f32) -> Result<FrameContext> {
         let Self { scene, camera, options } = *self;
         let size = options.size;
         ensure!(size.pixels() > 0, BadInput, "an image of {size} has no pixels");
@@ -55,6 +55,7 @@ impl Shot<'_> {
                 },
             },
             bits: Bits::for_levels(if has_mirrors { scene.mirror_bounces } else { 0 }),
+            subpixel,
             background: scene.background.linear(),
             lights: lights(scene, &viewpoint),
             up: viewpoint.up,

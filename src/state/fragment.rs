@@ -58,12 +58,16 @@ pub struct Bias {
 impl Bias {
     /// No offset.
     pub const NONE: Self = Self { constant: 0.0, slope: 0.0, clamp: 0.0 };
-    /// More than two meshes of one plane can differ by. Vertices snap to 1/256 of a pixel, which
-    /// the slope term covers at any angle, and depth rounds to the format's steps.
-    pub const ROUNDING: Self = Self { constant: 4.0, slope: 1.0 / 32.0, clamp: 0.0 };
     /// Lifts the centre line of a ribbon off its own surface, even where the facets are smaller
     /// than a pixel.
     pub const LINES: Self = Self { constant: -4.0, slope: -0.33, clamp: 0.0 };
+
+    /// More than the depths of two meshes in one plane can differ by. Depth rounds to the format's
+    /// steps, which the constant covers. The rasterizer snaps vertices to a grid of `subpixel` pixels,
+    /// which moves two surfaces apart by up to two of its steps, and clipping adds a little.
+    pub(crate) fn rounding(subpixel: f32) -> Self {
+        Self { constant: 4.0, slope: (4.0 * subpixel).max(1.0 / 32.0), clamp: 0.0 }
+    }
 }
 
 impl std::ops::Neg for Bias {

@@ -26,7 +26,7 @@ pub fn cap(view: &View, cap: Cap) -> Step {
     let purpose = "Counts how often the rim of the cut winds around each pixel.";
     let count = view.helper("count", purpose, cap.fan).counting(counter);
     // Where solids overlap, the rim of one ends in the cap of the other. The bias hides that rim.
-    let bias = Bias { constant: -2.0, slope: -1.0 / 128.0, clamp: 0.0 };
+    let bias = Bias { constant: -2.0, slope: -2.0 * view.frame.subpixel, clamp: 0.0 };
     let fill = Pass {
         depth: Depth { bias, ..Depth::NEAREST },
         stencil: Stencil::any_of(counter),

@@ -50,7 +50,10 @@ fn where_touching(view: &View, paint: Pass, tolerance: f64) -> Vec<Step> {
     let purpose = "Marks where the decal does not hang in front of its base.";
     let not_in_front = Pass {
         transform: moved(tolerance),
-        depth: Depth { bias: Bias::ROUNDING, ..Depth::test(CompareOp::GREATER_OR_EQUAL) },
+        depth: Depth {
+            bias: Bias::rounding(view.frame.subpixel),
+            ..Depth::test(CompareOp::GREATER_OR_EQUAL)
+        },
         stencil: view.stencil_test.setting(touching),
         cull: Cull::BACK,
         ..view.helper("fit", purpose, paint.draws.clone())
@@ -58,7 +61,7 @@ fn where_touching(view: &View, paint: Pass, tolerance: f64) -> Vec<Step> {
     let not_behind = Pass {
         purpose: "Paints the decal where it is not behind its base either.",
         transform: moved(-tolerance),
-        depth: Depth { bias: -Bias::ROUNDING, ..Depth::UNHIDDEN },
+        depth: Depth { bias: -Bias::rounding(view.frame.subpixel), ..Depth::UNHIDDEN },
         stencil: view.stencil_test.and(touching, touching),
         ..paint
     };

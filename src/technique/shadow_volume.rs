@@ -31,7 +31,7 @@ pub fn shadows(view: &View, shadows: Shadows) -> Step {
     let count = Pass {
         // A volume's front cap is the lit surface itself. It is set back, so that it always fails.
         transform: view.transform(&Warp { setback: 1e-5, ..Warp::NONE }),
-        depth: Depth { bias: Bias::ROUNDING, ..Depth::test(CompareOp::LESS) },
+        depth: Depth { bias: Bias::rounding(view.frame.subpixel), ..Depth::test(CompareOp::LESS) },
         // The back cap must be counted, however far past the far plane it lies.
         depth_clamp: true,
         stencil: on_depth_fail(StencilOp::DECREMENT_AND_WRAP),

@@ -88,11 +88,7 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
                         .unwrap(),
                 )
             });
-            let reads_stencil = with.contains(&DilationCulling);
-            assert!(
-                before != after || (reads_stencil && msaa > 1),
-                "{with:?} changes nothing at {msaa}x"
-            );
+            assert!(before != after, "{with:?} changes nothing at {msaa}x");
 
             let [expected, found] =
                 [&mut untuned, &mut renderers[1]].map(|it| it.render(scene, &options).unwrap());
@@ -100,11 +96,14 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
                 found.depth == expected.depth && found.ids == expected.ids,
                 "{with:?} at {msaa}x"
             );
-            let channels = found.color.as_flattened().iter().zip(expected.color.as_flattened());
-            let worst = channels.map(|(a, b)| a.abs_diff(*b)).max();
             // Only these two round colours otherwise than the textbook frame does.
             let allowed = if matches!(with, [SrgbInShader | MirrorScissor]) { 2 } else { 0 };
-            assert!(worst <= Some(allowed), "{with:?} at {msaa}x changes a colour by {worst:?}");
+            let differs =
+                |(a, b): &(&[u8; 4], &[u8; 4])| (0..4).any(|i| a[i].abs_diff(b[i]) > allowed);
+            let strays = found.color.iter().zip(&expected.color).filter(differs).count();
+            // Where vertices snap to a coarse grid, a sample on an edge may fall the other way.
+            let most = if untuned.adapter().subpixel() > 1.0 / 256.0 { 100 } else { 0 };
+            assert!(strays <= most, "{with:?} at {msaa}x changes {strays} pixels");
         }
     }
     drop(untuned);

@@ -23,6 +23,8 @@ pub struct FrameContext {
     pub world_from_eye: DAffine3,
     pub projection: Projection,
     pub bits: Bits,
+    /// The fraction of a pixel to which the device snaps vertices. Depth biases must outweigh that.
+    pub subpixel: f32,
     /// Linear, and not multiplied by its alpha.
     pub background: Vec4,
     /// In world space: a position with w = 1, or the way to the light with w = 0. Each has its share

@@ -9,7 +9,7 @@ use zstencil::{Options, Size};
 
 use crate::kit::{self, BLUE, GREEN, RED, count, describe, draw, judge, label};
 use crate::rays::{self, Rays};
-use crate::support::{renderer, small};
+use crate::support::{renderer, small, snapping};
 use crate::{models, random};
 
 /// The same scene in other units, and elsewhere.
@@ -72,7 +72,7 @@ fn pixels_unprojected_by_their_intrinsics_lie_on_the_plane() {
                 * f64::from(frame.depth[at]);
             let height = normal.dot(point + 3.0 * DVec3::Z);
             // Half a pixel would make it 0.004.
-            (height.abs() > 2e-4).then(|| format!("{height} off the plane"))
+            (height.abs() > 0.008 * snapping(2.0, 0.025)).then(|| format!("{height} off the plane"))
         });
     }
 }

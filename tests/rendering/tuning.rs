@@ -9,7 +9,7 @@ use zstencil::{Camera, DeviceOptions, Frame, Mechanism, Options, Renderer, Scene
 use crate::kit::{self, build, describe, label, lit};
 use crate::models;
 use crate::random::{Dice, room};
-use crate::support::{Validated, renderer, renderer_with, small};
+use crate::support::{Validated, has_coarse_grid, renderer, renderer_with, small};
 
 fn batch(
     renderer: &mut Renderer,
@@ -67,8 +67,11 @@ fn assert_tuning_is_invisible(
             let case = format!("{case}, {}, tuning {tuning}, camera {index}", label(options));
             kit::assert_same_frame(&case, &expected[index], found);
         }
-        // Culling may not even change the rounding of a colour.
-        assert!(frames == batch(renderer, &scene, cameras, &unculled), "{case}, tuning {tuning}");
+        // Culling may not even change the rounding of a colour, unless pixels on edges can go astray.
+        assert!(
+            has_coarse_grid() || frames == batch(renderer, &scene, cameras, &unculled),
+            "{case}, tuning {tuning}"
+        );
     }
 }
 

@@ -13,9 +13,7 @@ use zstencil::inspect::Outcome;
 use zstencil::plan::{self, Blend, Clear, CopyDepth, Cull, DepthMode, Draws, Paint, Pass, Plan};
 
 use crate::kit::{alike, decode, encode, judge};
-
-/// How near to an edge, in pixels, a centre may fall on either side once vertices are snapped.
-const EDGE: f64 = 1.0 / 64.0;
+use crate::support::{has_coarse_grid, snapping};
 
 /// A depth, and how far a device's may be from it.
 #[derive(Clone, Copy, Debug)]
@@ -238,9 +236,11 @@ impl<'a> ZBuffer<'a> {
             let [a, b, c] = [a, b, c].map(|corner| corner.truncate() / corner.z);
             rect = rect.intersection(Rect::covering(a.min(b).min(c), a.max(b).max(c)));
         }
+        // A centre so near to an edge, in pixels, may fall on either side once vertices are snapped.
+        let near_edge = snapping(1.0, 1.0 / 64.0);
         for (at, center) in self.inside(rect) {
             let margin = limits.iter().map(|limit| limit.dot(center)).fold(f64::MAX, f64::min);
-            self.pixels[at].doubtful |= margin.abs() < EDGE;
+            self.pixels[at].doubtful |= margin.abs() < near_edge;
             if margin >= 0.0 {
                 let depth = self.depth(pass, z, center);
                 self.test_and_set(number, at, Fragment { front, depth, ..fragment });
@@ -265,7 +265,7 @@ impl<'a> ZBuffer<'a> {
         };
         // A device may choose a unit twice as large, and either measure of the slope.
         let choice = constant.abs() * unit + factor.abs() * (slope.length() - slope.max_element());
-        let slack = choice + 4.0 * unit + slope.element_sum() / 200.0;
+        let slack = choice + 4.0 * unit + slope.element_sum() * snapping(1.0, 1.0 / 200.0);
         let beyond = value + offset < -slack || value + offset > 1.0 + slack;
         Depth { value: (value + offset).clamp(0.0, 1.0), slack: if beyond { 0.0 } else { slack } }
     }
@@ -316,7 +316,10 @@ impl<'a> ZBuffer<'a> {
     #[track_caller]
     pub fn assert_matches(&self, case: &str, frame: &Frame) {
         let doubtful = self.pixels.iter().filter(|pixel| pixel.doubtful).count();
-        assert!(doubtful < self.pixels.len() / 4, "{case}: {doubtful} pixels prove nothing");
+        assert!(
+            doubtful < self.pixels.len() * if has_coarse_grid() { 3 } else { 1 } / 4,
+            "{case}: {doubtful} pixels prove nothing"
+        );
         let expected: Vec<_> = self.pixels.iter().map(|pixel| pixel.now.color).collect();
         judge(case, &expected, frame, |at| {
             let (Pixel { now, doubtful, .. }, mapping) = (&self.pixels[at], self.plan.mapping);

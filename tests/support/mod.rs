@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test program uses its own part")]
 
 use std::ops::{Deref, DerefMut};
+use std::sync::LazyLock;
 
 use zstencil::{DeviceOptions, Options, Outputs, Renderer, Size, Tuning, Validation};
 
@@ -35,6 +36,18 @@ pub fn renderer_with(mut options: DeviceOptions) -> Validated {
     let validation = Validation::default();
     let options = DeviceOptions { validation: Some(validation.clone()), ..options };
     Validated { renderer: Some(Renderer::with_device(&options).unwrap()), validation }
+}
+
+/// How far, in pixels, a reference must allow a vertex to move: `least`, unless the driver snaps vertices to
+/// so coarse a grid that this many of its `steps` are more. lavapipe's is 1/256 of a pixel, SwiftShader's 1/16.
+pub fn snapping(steps: f64, least: f64) -> f64 {
+    static SUBPIXEL: LazyLock<f32> = LazyLock::new(|| renderer().adapter().subpixel());
+    (steps * f64::from(*SUBPIXEL)).max(least)
+}
+
+/// Whether the driver snaps vertices more coarsely than a GPU does, so that more pixels on edges go astray.
+pub fn has_coarse_grid() -> bool {
+    snapping(1.0, 0.0) > 1.0 / 256.0
 }
 
 /// A small frame with every output, and no MSAA.

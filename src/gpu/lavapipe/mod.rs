@@ -2,14 +2,15 @@
 //! of that kind. None of it changes a picture, `--tuning off` uses none of it, and a reader who wants to
 //! learn Vulkan can pass it by. `profile.rs` says which device gets what.
 
-mod farthest_samples;
 pub mod host;
 mod pacing;
+mod sample_summary;
 pub mod srgb;
 
-pub(super) use farthest_samples::FarthestSamples;
 pub(super) use pacing::Pacer;
 pub use pacing::TRIANGLES_PER_FLUSH;
+pub use sample_summary::Question;
+pub(super) use sample_summary::SampleSummary;
 
 use super::device::Device;
 use super::{Adapter, Gpu, Instance};
@@ -28,18 +29,18 @@ impl Gpu {
         Self::new(Device::new(instance, adapter, self.profile().clone(), &[])?)
     }
 
-    /// Whether [`Self::farthest_samples`] works in this format.
+    /// Whether [`Self::sample_summary`] works in this format.
     pub fn can_sample(&self, format: DepthFormat) -> bool {
         self.device.can_sample(format.vk())
     }
 
-    /// The depth of the farthest sample in each pixel of `area`, from the snapshot that the last
+    /// Answers a question about the samples of each pixel of `area`, from the snapshot that the last
     /// submission made. That submission must have been waited for.
-    pub fn farthest_samples(&mut self, area: Rect, reversed: bool) -> Result<&[f32]> {
-        let reader = match &mut self.farthest_samples {
+    pub fn sample_summary(&mut self, area: Rect, question: Question) -> Result<&[u32]> {
+        let reader = match &mut self.sample_summary {
             Some(reader) => reader,
-            none => none.insert(FarthestSamples::new(&self.device, &self.pipelines.layouts)?),
+            none => none.insert(SampleSummary::new(&self.device, &self.pipelines.layouts)?),
         };
-        reader.read(self.targets.last().expect("a plan has run"), area, reversed)
+        reader.read(self.targets.last().expect("a plan has run"), area, question)
     }
 }

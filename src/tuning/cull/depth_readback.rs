@@ -4,6 +4,7 @@
 use super::depth_pyramid::DepthPyramid;
 use crate::error::Result;
 use crate::geometry::Rect;
+use crate::gpu::lavapipe::Question;
 use crate::gpu::{Aspects, Gpu, Readback, Submission};
 use crate::plan::{CopyDepth, DepthMapping, Plan, Step};
 
@@ -46,15 +47,25 @@ impl Pending<'_> {
             readback.depth(0..area.size().pixels(), &mut nearness, to_nearness(mapping));
         }
         if multisampled {
-            let depths = self.gpu.farthest_samples(area, mapping.is_reversed())?;
-            nearness.extend(depths.iter().copied().map(to_nearness(mapping)));
+            let depths = self.gpu.sample_summary(
+                area,
+                Question::FarthestDepth { reversed: mapping.is_reversed() },
+            )?;
+            nearness.extend(depths.iter().copied().map(f32::from_bits).map(to_nearness(mapping)));
         }
         Ok(DepthPyramid::new(area, nearness, self.plan().depth_step()))
     }
 
-    /// Runs the pending steps, and reads the stencil that they leave in `area`. It needs one sample.
-    pub fn read_stencil(&mut self, area: Rect) -> Result<Vec<u8>> {
-        Ok(self.run(area, Aspects { stencil: true, ..Aspects::NONE })?.stencil().to_vec())
+    /// Runs the pending steps, which must end with a copy of `area` to the snapshot. For each pixel there,
+    /// it tells whether no sample (0), some (1) or all (2) have one of these stencil `bits`.
+    pub fn read_marks(&mut self, area: Rect, bits: u8) -> Result<Vec<u8>> {
+        if self.plan().samples > 1 {
+            self.run(area, Aspects::NONE)?;
+            let marks = self.gpu.sample_summary(area, Question::Marked { bits })?;
+            return Ok(marks.iter().map(|&it| it as u8).collect());
+        }
+        let readback = self.run(area, Aspects { stencil: true, ..Aspects::NONE })?;
+        Ok(readback.stencil().iter().map(|it| 2 * u8::from(it & bits != 0)).collect())
     }
 
     /// Submits the pending steps and waits for them. The steps after them will resume their attachments.

@@ -1,6 +1,6 @@
 //! A dilation is drawn over a rectangle around its object, and each pixel there reads a dozen others. But
 //! the band can only lie along the edge of the mark. So the host reads the stencil back, and keeps the
-//! tiles near that edge. A multisampled stencil cannot be read back, so under MSAA this does nothing.
+//! tiles near that edge.
 
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ pub struct Covers {
 }
 
 impl Covers {
-    /// Call it before a copy to the snapshot. `None` unless the `next` steps are a large dilation.
+    /// Call it after a copy to the snapshot. `None` unless the `next` steps are a large dilation.
     pub fn find(next: &[Step], pending: &mut Pending) -> Result<Option<Self>> {
         let [Step::Draw(Pass { draws: Draws::RowDistances(dilation), .. }), Step::Draw(band), ..] =
             next
@@ -33,14 +33,10 @@ impl Covers {
             .stencil_faces()
             .iter()
             .all(|it| (0..=u8::MAX).all(|stored| !it.passes(stored | dilation.bits)));
-        if !stays_outside
-            || !dilation.bits.is_power_of_two()
-            || pending.plan().samples > 1
-            || dilation.area.size().pixels() < FEWEST_PIXELS
-        {
+        if !stays_outside || dilation.area.size().pixels() < FEWEST_PIXELS {
             return Ok(None);
         }
-        let band = near_edge(&pending.read_stencil(dilation.area)?, dilation);
+        let band = near_edge(&pending.read_marks(dilation.area, dilation.bits)?, dilation);
         // A pixel of the band reads the row distances above and below it.
         let rows = band.grown_vertically(dilation.radius.ceil() as u32);
         Ok(Some(Self { rows: rows.runs(), band: band.runs() }))
@@ -60,10 +56,11 @@ impl Covers {
     }
 }
 
-/// The tiles within the radius of a pixel whose mark differs from that of the next one to its right or below it.
-fn near_edge(stencil: &[u8], &Dilation { area, bits, radius, .. }: &Dilation) -> Tiles {
+/// The tiles within the radius of an edge of the mark. An edge runs through a pixel that is partly marked, and
+/// past one whose mark differs from that of the next to its right or below it.
+fn near_edge(marks: &[u8], &Dilation { area, radius, .. }: &Dilation) -> Tiles {
     let (mut tiles, width) = (Tiles::over(area), area.size().width as usize);
-    let rows = stencil.chunks(width);
+    let rows = marks.chunks(width);
     // The last row has none below it, and is compared with itself.
     let rows_below = rows.clone().skip(1).chain(rows.clone().next_back());
     let mut differs = vec![0; width];
@@ -71,12 +68,12 @@ fn near_edge(stencil: &[u8], &Dilation { area, bits, radius, .. }: &Dilation) ->
         differs
             .iter_mut()
             .zip(row.iter().zip(below))
-            .for_each(|(out, (a, b))| *out = (a ^ b) & bits);
+            .for_each(|(out, (a, b))| *out = u8::from((a != b) | (*a == 1)));
         differs
             .iter_mut()
             .zip(row.iter().zip(&row[1..]))
-            .for_each(|(out, (a, b))| *out |= (a ^ b) & bits);
-        for x in memchr::memchr_iter(bits, &differs) {
+            .for_each(|(out, (a, b))| *out |= u8::from(a != b));
+        for x in memchr::memchr_iter(1, &differs) {
             tiles.add(Rect::new(area.left + x as u32, y, 1, 1).grown(radius.ceil() as u32));
         }
     }

@@ -56,7 +56,7 @@ pub fn rewrite(mut submission: Submission, gpu: &mut Gpu, threads: Threads) -> R
     let steps = std::mem::take(&mut submission.plan.steps);
     // Vertices snap to a grid, which moves an edge by less than one of its steps. The rest is for
     // the rounding in which the host and the device differ.
-    let margin = 3.0 * 0.5_f32.powi(gpu.adapter().limits.sub_pixel_precision_bits as i32);
+    let margin = 3.0 * gpu.adapter().subpixel();
     let context = Context { plan: submission.plan.clone(), margin, threads };
     let mut pending = Pending { submission, gpu };
     cull_steps(&context, &steps, false, &mut pending, &mut KnownSnapshot::default())?;
@@ -98,10 +98,10 @@ fn cull_steps(
                 if pending.gpu.profile().takes(ShortCut::SnapshotCulling) {
                     known.update(area, &steps[index + 1..], pending)?;
                 }
+                pending.push(step.clone());
                 if pending.gpu.profile().takes(ShortCut::DilationCulling) {
                     covers = Covers::find(&steps[index + 1..], pending)?;
                 }
-                pending.push(step.clone());
             }
             _ => pending.push(step.clone()),
         }

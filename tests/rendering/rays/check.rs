@@ -7,6 +7,17 @@ use zstencil::{Frame, Options, Renderer};
 
 use super::{Rays, Sight};
 use crate::kit::{self, alike, encode, judge};
+use crate::support::{has_coarse_grid, snapping};
+
+/// How far, in pixels, snapping may move a surface.
+fn surface_moves() -> f64 {
+    snapping(1.0, 0.02)
+}
+
+/// How far, in pixels, the edge of a colour may move: by snapping, and by the bias of a decal or a shadow.
+fn color_moves() -> f64 {
+    snapping(5.0, 0.1)
+}
 
 impl Rays {
     /// What rays find on a circle about a pixel's centre.
@@ -15,22 +26,28 @@ impl Rays {
         (0..16).map(move |step| self.look(self.center(at) + way(step) * radius))
     }
 
-    /// A pixel may show what a ray finds a tenth of a pixel away. The bias that keeps a shadow volume
+    /// A pixel may show what a ray finds close by. The bias that keeps a shadow volume
     /// off its own caster also lets light in at a face's edge, the farther the more it grazes the face.
     fn allows_color(&self, at: usize, center: Sight, color: [u8; 4]) -> bool {
         let shows = |sight: Sight| alike(encode(sight.light), color);
         let other_face = |near: Sight| near.faces.distance(center.faces) > 1e-3;
-        let leaks = || center.grazing > 0.0 && self.ring(at, 0.25 * center.grazing).any(other_face);
-        [center].into_iter().chain(self.ring(at, 0.02)).chain(self.ring(at, 0.1)).any(shows)
+        let leaks = || {
+            center.grazing > 0.0
+                && self.ring(at, snapping(16.0, 0.25) * center.grazing).any(other_face)
+        };
+        [center]
+            .into_iter()
+            .chain(self.ring(at, surface_moves()))
+            .chain(self.ring(at, color_moves()))
+            .any(shows)
             || (leaks() && (0..256).any(|bits| shows(self.look_sparing(self.center(at), bits))))
     }
 
-    /// Snapping moves a surface by far less than a fiftieth of a pixel.
     fn allows_surface(&self, at: usize, center: Sight, id: u32, depth: f64, rounding: f64) -> bool {
         if center.id == id && (center.depth - depth).abs() <= rounding * depth {
             return true;
         }
-        let nearby = self.ring(at, 0.02).chain([center]).filter(|sight| sight.id == id);
+        let nearby = self.ring(at, surface_moves()).chain([center]).filter(|sight| sight.id == id);
         let depths: Vec<_> = nearby.map(|sight| sight.depth).collect();
         depths
             .iter()
@@ -49,8 +66,12 @@ impl Rays {
         };
         let mut wrong: Vec<_> = (0..expected.len()).filter(is_wrong).collect();
         // Where several edges cross in one pixel, each may round its own way, to a mix that no ray finds.
-        if wrong.len() <= 2 {
-            wrong.retain(|&at| self.ring(at, 0.1).all(|near| encode(near.light) == expected[at]));
+        if wrong.len() <= if has_coarse_grid() { 8 } else { 2 } {
+            let is_other = |at: usize, near: Sight| {
+                encode(near.light) != expected[at]
+                    || (has_coarse_grid() && near.id != picture[at].id)
+            };
+            wrong.retain(|&at| !self.ring(at, color_moves()).any(|near| is_other(at, near)));
         }
         judge(case, &expected, frame, |at| {
             let wanted = (expected[at], picture[at].depth, picture[at].id);

@@ -1,5 +1,5 @@
-//! Depth for the host to cull against, under MSAA. A multisampled image cannot be copied to a buffer,
-//! so a compute shader reads the snapshot, and writes the depth of each pixel's farthest sample.
+//! Depth and stencil for the host to cull against, under MSAA. A multisampled image cannot be copied to a
+//! buffer, so a compute shader reads the snapshot, and sums up each pixel's samples in one value.
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -20,23 +20,32 @@ use crate::gpu::target::Target;
 
 const BINDINGS: [vk::DescriptorType; 1] = [vk::DescriptorType::STORAGE_BUFFER];
 
-/// The pixels of a row that one work group takes, as in `farthest_sample.comp`.
+/// The pixels of a row that one work group takes, as in both shaders.
 const GROUP: u32 = 64;
 
 /// The push constants: left, top and width.
 type Area = [u32; 3];
 
-pub struct FarthestSamples {
+/// What to find out about each pixel. Either answer takes four bytes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Question {
+    /// The depth of its farthest sample, as an `f32`: see `farthest_sample.comp`.
+    FarthestDepth { reversed: bool },
+    /// Whether no sample (0), some (1) or all (2) have one of these stencil bits: see `marked_samples.comp`.
+    Marked { bits: u8 },
+}
+
+pub struct SampleSummary {
     commands: Commands,
-    /// By the shader's two specialization constants.
-    pipelines: FxHashMap<[u32; 2], Owned<vk::Pipeline>>,
+    /// By the question and the number of samples.
+    pipelines: FxHashMap<(Question, u32), Owned<vk::Pipeline>>,
     layout: Owned<vk::PipelineLayout>,
     set: DescriptorSet,
     _storage: Owned<vk::DescriptorSetLayout>,
-    depths: Buffer,
+    answers: Buffer,
 }
 
-impl FarthestSamples {
+impl SampleSummary {
     pub fn new(device: &Arc<Device>, layouts: &Layouts) -> Result<Self> {
         let storage = set_layout(device, "storage set", &BINDINGS)?;
         let sets = [*storage, *layouts.image];
@@ -50,35 +59,35 @@ impl FarthestSamples {
         // SAFETY: the set layouts are alive.
         let layout = unsafe { device.raw.create_pipeline_layout(&info, None) };
         Ok(Self {
-            layout: device.own("farthest samples", layout)?,
-            commands: Commands::new(device, "farthest samples")?,
+            layout: device.own("sample summary", layout)?,
+            commands: Commands::new(device, "sample summary")?,
             pipelines: FxHashMap::default(),
-            set: DescriptorSet::new("farthest samples", &storage, &BINDINGS)?,
+            set: DescriptorSet::new("sample summary", &storage, &BINDINGS)?,
             _storage: storage,
-            depths: depth_buffer(device, 0)?,
+            answers: answer_buffer(device, 0)?,
         })
     }
 
-    /// The farthest depth in each pixel of `area`, from the snapshot of a finished plan.
-    pub fn read(&mut self, target: &Target, area: Rect, reversed: bool) -> Result<&[f32]> {
+    /// The answer for each pixel of `area`, from the snapshot of a finished plan.
+    pub fn read(&mut self, target: &Target, area: Rect, question: Question) -> Result<&[u32]> {
         let (device, size) = (self.commands.device().clone(), area.size());
         let snapshot =
             target.snapshot.as_ref().expect("the last plan has copied depth to the snapshot");
         assert!(
             target.spec.samples > 1 && target.spec.size.rect().contains(area) && !area.is_empty()
         );
-        let pipeline = match self.pipelines.entry([target.spec.samples, reversed.into()]) {
+        let pipeline = match self.pipelines.entry((question, target.spec.samples)) {
             Entry::Occupied(made) => **made.get(),
             Entry::Vacant(entry) => {
-                let made = create_pipeline(&device, *self.layout, entry.key())?;
+                let made = create_pipeline(&device, *self.layout, *entry.key())?;
                 **entry.insert(made)
             }
         };
-        let bytes = size.pixels() * size_of::<f32>();
-        if self.depths.size < bytes {
-            self.depths = depth_buffer(&device, target.spec.size.pixels() * size_of::<f32>())?;
+        let bytes = size.pixels() * size_of::<u32>();
+        if self.answers.size < bytes {
+            self.answers = answer_buffer(&device, target.spec.size.pixels() * size_of::<u32>())?;
         }
-        self.set.point_at(&self.depths, &[bytes]);
+        self.set.point_at(&self.answers, &[bytes]);
 
         self.commands.begin()?;
         let (commands, compute) = (self.commands.raw, vk::PipelineBindPoint::COMPUTE);
@@ -90,8 +99,14 @@ impl FarthestSamples {
         let written = [vk::MemoryBarrier::default()
             .src_access_mask(Access::SHADER_WRITE)
             .dst_access_mask(Access::HOST_READ)];
+        let input = match question {
+            Question::FarthestDepth { .. } => &snapshot.set,
+            Question::Marked { .. } => {
+                snapshot.stencil_set().expect("a plan that marks has stencil")
+            }
+        };
         let (sets, place): (_, Area) =
-            ([self.set.raw, snapshot.set.raw], [area.left, area.top, size.width]);
+            ([self.set.raw, input.raw], [area.left, area.top, size.width]);
         // SAFETY: the buffer is recording, and all that it names outlives the wait below.
         unsafe {
             device.raw.cmd_bind_pipeline(commands, compute, pipeline);
@@ -116,28 +131,29 @@ impl FarthestSamples {
         }
         self.commands.submit(Default::default())?;
         self.commands.wait()?;
-        Ok(cast_slice(&self.depths.bytes()[..bytes]))
+        Ok(cast_slice(&self.answers.bytes()[..bytes]))
     }
 }
 
-fn depth_buffer(device: &Arc<Device>, size: usize) -> Result<Buffer> {
+fn answer_buffer(device: &Arc<Device>, size: usize) -> Result<Buffer> {
     let usage = vk::BufferUsageFlags::STORAGE_BUFFER;
-    Buffer::new(device, "farthest samples", size, usage, MemoryLocation::GpuToCpu)
+    Buffer::new(device, "sample summary", size, usage, MemoryLocation::GpuToCpu)
 }
 
 fn create_pipeline(
     device: &Arc<Device>,
     layout: vk::PipelineLayout,
-    constants: &[u32; 2],
+    (question, samples): (Question, u32),
 ) -> Result<Owned<vk::Pipeline>> {
-    let name = "the pipeline of the farthest samples";
-    let shader = Shader::new(
-        device,
-        name,
-        vk::ShaderStageFlags::COMPUTE,
-        spirv::FARTHEST_SAMPLE_COMP,
-        cast_slice(constants),
-    )?;
+    let name = "the pipeline of a sample summary";
+    let (code, constants) = match question {
+        Question::FarthestDepth { reversed } => {
+            (spirv::FARTHEST_SAMPLE_COMP, [samples, reversed.into()])
+        }
+        Question::Marked { bits } => (spirv::MARKED_SAMPLES_COMP, [samples, bits.into()]),
+    };
+    let shader =
+        Shader::new(device, name, vk::ShaderStageFlags::COMPUTE, code, cast_slice(&constants))?;
     let specialization = shader.specialization();
     let info = vk::ComputePipelineCreateInfo::default()
         .stage(shader.stage(&specialization))
