@@ -3,6 +3,8 @@
 //! are few, such as a floor under a scanned model, it is cheaper to mark every such pixel, and then to
 //! take the mark off where they are visible.
 
+use std::sync::Arc;
+
 use ash::vk::{CompareOp, StencilOp};
 use glam::{DAffine3, DVec3};
 
@@ -17,6 +19,9 @@ const DENSER: usize = 4;
 const FEWEST_TRIANGLES: usize = 2048;
 /// With more pairs of instances than this, looking for ties would cost too much.
 const MOST_PAIRS: usize = 10_000;
+
+/// One instance of a draw.
+type Placed<'a> = (&'a MeshDraw, &'a InstanceData);
 
 pub fn rewrite(plan: &mut Plan) {
     let behind_surfaces =
@@ -85,7 +90,8 @@ fn complement(
         return None;
     }
     let marked: Vec<_> = instances(&mark.draws).collect();
-    let is_other = |instance: &InstanceData| marked.iter().all(|(_, it)| it.id != instance.id);
+    // Ids cannot tell, because an object's caps have its id even where the mark leaves them out.
+    let is_other = |other: Placed| !marked.iter().any(|&it| is_same(it, other));
 
     let mark_all = Pass {
         draws: triangle.clone(),
@@ -120,16 +126,22 @@ fn complement(
     Some(steps)
 }
 
-fn instances(draws: &Draws) -> impl Iterator<Item = (&MeshDraw, &InstanceData)> {
+fn instances(draws: &Draws) -> impl Iterator<Item = Placed<'_>> {
     draws
         .meshes()
         .iter()
         .flat_map(|draw| draw.instances.iter().map(move |instance| (draw, instance)))
 }
 
-fn only(draws: &Draws, wanted: impl Fn(&InstanceData) -> bool) -> Draws {
+fn is_same((draw, instance): Placed, (other_draw, other): Placed) -> bool {
+    Arc::ptr_eq(&draw.mesh, &other_draw.mesh)
+        && std::ptr::eq(draw.triangles(), other_draw.triangles())
+        && instance.eye_from_model == other.eye_from_model
+}
+
+fn only(draws: &Draws, wanted: impl Fn(Placed) -> bool) -> Draws {
     let filtered = |draw: &MeshDraw| MeshDraw {
-        instances: draw.instances.iter().copied().filter(&wanted).collect(),
+        instances: draw.instances.iter().copied().filter(|it| wanted((draw, it))).collect(),
         ..draw.clone()
     };
     Draws::Meshes(
@@ -139,10 +151,7 @@ fn only(draws: &Draws, wanted: impl Fn(&InstanceData) -> bool) -> Draws {
 
 /// False if the marked instance lies wholly outside one side of the other's box. A solid may rest on
 /// that side, because what touches there is its back.
-fn may_tie(
-    (draw, instance): (&MeshDraw, &InstanceData),
-    (other_draw, other): (&MeshDraw, &InstanceData),
-) -> bool {
+fn may_tie((draw, instance): Placed, (other_draw, other): Placed) -> bool {
     let affine = |instance: &InstanceData| DAffine3::from_mat4(instance.matrix().as_dmat4());
     let other_from_mesh = affine(other).inverse() * affine(instance);
     let (bounds, other_bounds) = (draw.mesh.bounds(), other_draw.mesh.bounds());

@@ -188,6 +188,15 @@ fn tuning_keeps_every_visible_line_of_a_dense_wireframe() {
 }
 
 #[test]
+fn tuning_keeps_dashed_lines_off_the_cap_of_a_dense_mesh() {
+    let scene = describe(
+        json!({ "object": [{ "model": "dense ring", "scale": 3, "lines": { "style": "dashed" },
+        "section": { "point": [0, 0, 0], "normal": [0.1, 1, 0] } }] }),
+    );
+    assert_tuning_is_invisible_in_every_mode("cut", &scene, 1.5);
+}
+
+#[test]
 fn tuning_keeps_the_mirror_shadow_and_outline_of_a_dense_mesh_on_any_floor() {
     let floors = [
         json!({ "shape": "quad", "scale": 9, "position": [0, -0.75, 0], "color": "#8090a0" }),
