@@ -10,7 +10,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::commands::Commands;
 use super::memory::Buffer;
-use super::profile::ShortCut;
 use crate::error::Result;
 use crate::geometry::{Mesh, MeshId};
 use crate::plan::Plan;
@@ -62,44 +61,36 @@ impl Meshes {
         size: usize,
         commands: &mut Commands,
     ) -> Result<()> {
-        let (device, usage) =
-            (commands.device().clone(), Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER);
-        let mut buffer = Buffer::new(
+        // The host writes a staging buffer, and the device copies that to its own memory, which a GPU reads far faster.
+        let device = commands.device().clone();
+        let mut staging = Buffer::new(
             &device,
-            "meshes",
+            "mesh staging",
             size,
-            usage | Usage::TRANSFER_SRC,
+            Usage::TRANSFER_SRC,
             MemoryLocation::CpuToGpu,
         )?;
         let mut end = 0;
         let mut append = |bytes: &[u8]| {
-            buffer.write(end, bytes);
+            staging.write(end, bytes);
             end += bytes.len();
             // An empty stream is bound too, and must start inside the buffer.
             if bytes.is_empty() { 0 } else { (end - bytes.len()) as u64 }
         };
         let offsets: Vec<_> = meshes.iter().map(|mesh| streams(mesh).map(&mut append)).collect();
 
-        // That was a staging buffer: a GPU reads its own memory far faster than the host's.
-        if !device.profile.takes(ShortCut::HostMeshes) {
-            let local = Buffer::new(
-                &device,
-                "meshes",
-                size,
-                usage | Usage::TRANSFER_DST,
-                MemoryLocation::GpuOnly,
-            )?;
-            let whole = vk::BufferCopy::default().size(size as u64);
-            commands.begin()?;
-            // SAFETY: both buffers have this size, and outlive the wait below.
-            unsafe { device.raw.cmd_copy_buffer(commands.raw, *buffer.raw, *local.raw, &[whole]) };
-            let fetch = vk::AccessFlags::VERTEX_ATTRIBUTE_READ | vk::AccessFlags::INDEX_READ;
-            commands.after_copies(vk::PipelineStageFlags::VERTEX_INPUT, fetch);
-            commands.submit(Default::default())?;
-            commands.wait()?;
-            buffer = local;
-        }
-        let buffer = Arc::new(buffer);
+        let usage = Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_DST;
+        let buffer =
+            Arc::new(Buffer::new(&device, "meshes", size, usage, MemoryLocation::GpuOnly)?);
+        let whole = vk::BufferCopy::default().size(size as u64);
+        commands.begin()?;
+        // SAFETY: both buffers have this size, and outlive the wait below.
+        unsafe { device.raw.cmd_copy_buffer(commands.raw, *staging.raw, *buffer.raw, &[whole]) };
+        let fetch = vk::AccessFlags::VERTEX_ATTRIBUTE_READ | vk::AccessFlags::INDEX_READ;
+        commands.after_copies(vk::PipelineStageFlags::VERTEX_INPUT, fetch);
+        commands.submit(Default::default())?;
+        commands.wait()?;
+
         for (mesh, [positions, normals, uvs, colors, triangles, lines]) in
             meshes.iter().zip(offsets)
         {

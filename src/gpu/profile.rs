@@ -33,7 +33,6 @@ pub enum Tuning {
 pub enum ShortCut {
     DeadSteps,
     Crop,
-    NoClipPlane,
     SilhouetteLoops,
     MarkByComplement,
     MirrorScissor,
@@ -50,8 +49,6 @@ pub enum ShortCut {
     Pacing,
     /// See `lavapipe/host.rs`.
     HugePages,
-    /// Meshes stay in the memory that the host wrote them to, which a CPU reads as fast as any.
-    HostMeshes,
     /// Two renderers take turns in a batch: see `batch.rs`.
     Workers,
 }
@@ -89,9 +86,7 @@ impl Profile {
                 DilationCulling,
             ]);
             short_cuts.extend([SilhouetteLoops, MarkByComplement, MirrorScissor]);
-            short_cuts.extend([NoStencil, SrgbInShader, HostMeshes, Workers]);
-            // Without the feature, a mirror is refused in every tuning alike.
-            short_cuts.extend(adapter.has(Feature::ShaderClipDistance).then_some(NoClipPlane));
+            short_cuts.extend([NoStencil, SrgbInShader, Workers]);
         }
         if for_cpu && is_lavapipe {
             short_cuts.extend([Pacing, HugePages]);

@@ -13,7 +13,6 @@ use crate::technique::cap::Cap;
 use crate::technique::mirror::Mirror;
 
 /// Something that the depth test sorts out.
-#[expect(clippy::large_enum_variant, reason = "a view has few of these")]
 pub enum Surface {
     Opaque(Draws),
     DepthOnly(Draws),

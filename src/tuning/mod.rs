@@ -10,7 +10,6 @@ mod cull;
 mod dead_steps;
 mod mark_by_complement;
 mod mirror_scissor;
-mod no_clip_plane;
 mod reach;
 mod silhouette_loops;
 #[cfg(test)]
@@ -33,9 +32,6 @@ pub fn tune(
 ) -> Result<Submission> {
     let profile = gpu.profile();
     let is_picture = submission.color == Some(ColorTarget::Picture);
-    if profile.takes(ShortCut::NoClipPlane) {
-        no_clip_plane::rewrite(&mut submission.plan);
-    }
     // These two count on what the stencil test does, so `--without stencil-test` rules them out.
     if profile.takes(ShortCut::SilhouetteLoops) && options.uses(Mechanism::StencilTest) {
         silhouette_loops::rewrite(&mut submission.plan);

@@ -8,12 +8,11 @@
 use std::sync::Arc;
 
 use ash::vk::StencilOp;
-use glam::{Vec2, Vec4Swizzles};
+use glam::{Vec2, Vec4, Vec4Swizzles};
 use rustc_hash::FxHashMap;
 
 use super::cull::TriangleCuller;
-use super::no_clip_plane::reaches_behind;
-use crate::geometry::Rect;
+use crate::geometry::{Plane, Rect};
 use crate::plan::{
     Color, Cull, Draws, Elements, Fact, Group, InstanceData, MeshDraw, Pass, Plan, Role, Stencil,
     Step, for_each_step,
@@ -112,6 +111,14 @@ fn count_and_fill(
         ..pass.renamed("fill", "Paints the pixels whose count is not zero.")
     };
     Some([count.counting(counter).into(), paint.into()])
+}
+
+/// Whether any of an instance's box lies behind a plane of eye space.
+fn reaches_behind(draw: &MeshDraw, instance: &InstanceData, plane: Vec4) -> bool {
+    let in_mesh_space = instance.matrix().as_dmat4().transpose() * plane.as_dvec4();
+    let (lowest, highest) = Plane::from_equation(in_mesh_space).heights(draw.mesh.bounds());
+    // What rests on the plane may lie a rounding error behind it.
+    lowest < -1e-6 * (highest - lowest)
 }
 
 /// The highest winding number of some closed loops along the rows of pixel centres in `area`.

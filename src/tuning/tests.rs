@@ -27,10 +27,7 @@ fn rings(keys: &str, floor: &str) -> Scene {
 /// What a rewrite may change.
 fn outline_of(submission: &Submission) -> String {
     let Submission { plan, render_area, resumes, encodes_in_shader, .. } = submission;
-    let passes = plan
-        .passes()
-        .into_iter()
-        .map(|it| (it.draws.primitives(), it.scissor, it.clip_plane, it.peel));
+    let passes = plan.passes().into_iter().map(|it| (it.draws.primitives(), it.scissor, it.peel));
     format!("{:?}", (plan.format, render_area, resumes, encodes_in_shader, Vec::from_iter(passes)))
 }
 
@@ -41,10 +38,9 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
     let (crowd, stage) = (rings("", ""), rings("outline = {}", floor));
     let (glass, wires) = (rings("color = '#ff800080'", ""), rings("lines = {}", ""));
     // The kinds of culling that read from the device are parts of triangle culling.
-    let cases: [(&[ShortCut], &[ShortCut], &Scene); 14] = [
+    let cases: [(&[ShortCut], &[ShortCut], &Scene); 13] = [
         (&[], &[DeadSteps], &stage),
         (&[], &[Crop], &crowd),
-        (&[], &[NoClipPlane], &stage),
         (&[], &[SilhouetteLoops], &stage),
         (&[], &[MarkByComplement], &stage),
         (&[], &[MirrorScissor], &stage),

@@ -100,9 +100,11 @@ fn a_damaged_plan_is_refused_as_bad_input_and_the_renderer_lives_on() {
             let mut plan = whole.clone();
             // So that a smaller image is sure to cut something.
             plan.steps.push(clear(SIZE.rect(), 0.5));
-            match kind.checked_sub(TO_PLANS.len()) {
-                None => TO_PLANS[kind](&mut plan),
-                Some(kind) => change_one(&mut plan, dice.pick(&with_meshes), TO_PASSES[kind]),
+            match TO_PLANS.get(kind) {
+                Some(damage) => damage(&mut plan),
+                None => {
+                    change_one(&mut plan, dice.pick(&with_meshes), TO_PASSES[kind - TO_PLANS.len()])
+                }
             }
             let results = [
                 renderer.render_plan(&plan, Outputs::ALL).map(drop),
