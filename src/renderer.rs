@@ -127,7 +127,7 @@ impl Renderer {
         Ok(frame)
     }
 
-    /// The device only tells its precision. It is given no work.
+    /// Composes for this device's depth format and subpixel grid. Nothing is submitted.
     pub(crate) fn compose(&self, shot: Shot, scope: Scope) -> Result<Plan> {
         let format = self.adapter().depth_format(shot.depth_format())?;
         compose(shot, Rasterizer { format, subpixel: self.adapter().subpixel() }, scope)

@@ -22,7 +22,8 @@ pub static RIBBON_INDICES: LazyLock<Vec<[u16; 6]>> = LazyLock::new(|| {
         .collect()
 });
 
-/// Where each part of a plan's data goes: first one uniform block for each pass, and then the rest.
+/// Where each part of a plan's data goes: first an instance with the identity matrix, then one uniform
+/// block for each pass, and then the rest.
 /// Data that several passes share is known by its address, and is written once.
 pub struct UploadLayout<'a> {
     plan: &'a Plan,

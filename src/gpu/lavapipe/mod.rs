@@ -1,5 +1,5 @@
 //! What `gpu` does for the speed of a device that is a CPU, and above all for lavapipe, Mesa's driver
-//! of that kind. None of it changes a picture, `--tuning off` uses none of it, and a reader who wants to
+//! of that kind. None of it changes a picture, with `--tuning off` none of it changes a Vulkan call, and a reader who wants to
 //! learn Vulkan can pass it by. `profile.rs` says which device gets what.
 
 pub mod host;
