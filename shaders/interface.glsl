@@ -29,6 +29,7 @@ layout(set = 0, binding = 0, std140) uniform PassBlock {
     float ribbon_setback;
     float farthest_mark;      // no marked surface lies farther along the view axis
     uint marked_bits;         // the stencil bits that a dilation grows
+    bool peel_keeps_ties;     // peeling also keeps what lies exactly at the snapshot's depth
 } pass;
 
 // Specialization constants. The driver compiles each pipeline with these fixed, and drops the
@@ -49,3 +50,4 @@ layout(constant_id = 12) const int SAMPLES = 1;
 layout(constant_id = 13) const bool ENCODE_SRGB = false;  // see src/gpu/lavapipe/srgb.rs
 layout(constant_id = 14) const bool SCISSOR_IN_SHADER = false;  // see src/gpu/profile.rs
 layout(constant_id = 15) const int REACH = 1;             // a dilation's radius, rounded up
+layout(constant_id = 16) const bool EMISSION_TEXTURED = false;

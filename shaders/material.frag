@@ -1,5 +1,6 @@
 #version 450
-// Colours a fragment of material.vert: base colour times vertex colour times texture, times the light.
+// Colours a fragment of material.vert: base colour times vertex colour times texture, times the light,
+// plus what the surface gives off by itself.
 
 #include "interface.glsl"
 #include "color.glsl"
@@ -7,6 +8,7 @@
 #include "mesh_fragment.glsl"
 
 layout(set = 1, binding = 0) uniform sampler2D base_color_texture;
+layout(set = 3, binding = 0) uniform sampler2D emission_texture;
 
 layout(location = 0) in vec2 uv;
 layout(location = 1) in vec4 vertex_color;
@@ -15,7 +17,7 @@ layout(location = 3) in vec3 eye_position;
 layout(location = 4) in vec3 eye_normal;
 layout(location = 5) flat in vec4 base_color;
 layout(location = 6) flat in vec4 emission_or_paint;
-layout(location = 7) flat in vec2 cutoff_and_slant;
+layout(location = 7) flat in vec3 kept_alpha_and_slant;
 layout(location = 0) out vec4 result;
 
 float light() {
@@ -27,18 +29,23 @@ float light() {
 
 // Diagonal stripes, 2 pixels in every 10, that are fixed to the image as those of a drawing are.
 float hatching() {
-    float across = gl_FragCoord.x + cutoff_and_slant.y * gl_FragCoord.y;
+    float across = gl_FragCoord.x + kept_alpha_and_slant.z * gl_FragCoord.y;
     return HATCHED && mod(across + 0.5, 10.0) < 2.0 ? 0.25 : 1.0;
 }
 
 void main() {
-    // The texture is sampled before any discard, because its mip level needs the neighbouring fragments.
-    vec4 color = base_color;
-    if (VERTEX_COLORS) color *= vertex_color;
+    // Textures are sampled before any discard, because their mip level needs the neighbouring fragments.
+    vec4 untextured = VERTEX_COLORS ? base_color * vertex_color : base_color, color = untextured;
+    vec3 emission = emission_or_paint.rgb;
     if (TEXTURED) color *= texture(base_color_texture, uv);
+    if (EMISSION_TEXTURED) emission *= texture(emission_texture, uv).rgb;
     test_fragment();
-    if (CUTOUT && color.a < cutoff_and_slant.x) discard;
+    if (CUTOUT) {
+        // Mipmaps average thin parts away, so a fence would vanish with distance. The full image keeps them.
+        if (TEXTURED) color.a = untextured.a * textureLod(base_color_texture, uv, 0.0).a;
+        if (color.a < kept_alpha_and_slant.x || color.a >= kept_alpha_and_slant.y) discard;
+    }
 
-    color.rgb = color.rgb * (light() * hatching()) + emission_or_paint.rgb;
+    color.rgb = color.rgb * (light() * hatching()) + emission;
     result = OWN_COLOR ? output_material(color) : emission_or_paint;
 }

@@ -29,7 +29,8 @@ int samples_nearer_than_snapshot(float depth) {
     int nearer = 0;
     for (int i = 0; i < SAMPLES; i++) {
         float stored = texelFetch(snapshot, ivec2(gl_FragCoord.xy), i).r;
-        if (farness(stored) - farness(depth) > rounding) nearer |= 1 << i;
+        float gap = farness(stored) - farness(depth);
+        if (pass.peel_keeps_ties ? gap >= -rounding : gap > rounding) nearer |= 1 << i;
     }
     return nearer;
 }

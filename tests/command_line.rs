@@ -152,6 +152,7 @@ fn a_write_that_fails_leaves_earlier_files_whole() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_interrupted_batch_leaves_only_whole_frames() {
     let folder = Folder::new();
     let mut child = folder
@@ -173,6 +174,53 @@ fn an_interrupted_batch_leaves_only_whole_frames() {
     for name in folder.names().iter().filter(|name| *name != "wall.toml") {
         assert!(name.starts_with('f') && folder.image(name).width() == 640, "{name}");
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn nohup_protects_a_batch() {
+    let folder = Folder::new();
+    let mut nohup = Command::new("nohup");
+    nohup.arg(env!("CARGO_BIN_EXE_zstencil")).current_dir(folder.0.path()).stdout(Stdio::null());
+    let mut child = nohup
+        .args("render wall.toml --size 64x64 --orbit 300 -o f%03d.png".split(' '))
+        .spawn()
+        .unwrap();
+    while folder.names().len() < 3 && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    Command::new("sh").args(["-c", &format!("kill -HUP {}", child.id())]).status().unwrap();
+    assert_eq!((child.wait().unwrap().code(), folder.names().len()), (Some(0), 301));
+}
+
+#[test]
+#[cfg(unix)]
+fn an_output_keeps_its_permissions_and_cameras_go_only_to_json() {
+    use std::os::unix::fs::PermissionsExt;
+    let folder = Folder::new();
+    let path = folder.0.path().join("a.png");
+    folder.write("a.png", "");
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+    folder.run("render wall.toml --size 8x8 -o a.png");
+    assert_eq!(
+        (path.metadata().unwrap().permissions().mode() & 0o777, folder.image("a.png").width()),
+        (0o600, 8)
+    );
+
+    folder.write("work.stl", "a week of work");
+    folder.refuses("render wall.toml --size 8x8 -o a.png --save-cameras work.stl", 2, ".json");
+    assert_eq!(folder.read("work.stl"), b"a week of work");
+}
+
+#[test]
+fn a_clear_background_gives_alpha_also_to_a_frame_that_is_filled_and_glass_is_named() {
+    let folder = Folder::new();
+    let glass = "[[object]]\nname = 'pane'\nshape = 'box'\ncolor = '#ffffff80'";
+    folder.write("s.toml", format!("background = '#00000000'\n{}{glass}", WALL.replace("-5", "0")));
+    let output =
+        folder.command("render s.toml --size 8x8 -o a.png --depth a.npy").output().unwrap();
+    assert!(folder.image("a.png").as_rgba8().unwrap().pixels().all(|pixel| pixel[3] == 255));
+    assert!(String::from_utf8(output.stderr).unwrap().contains("translucent: \"pane\";"));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! One test to itself, since it measures the whole process.
 
+#![cfg(target_os = "linux")]
+
 mod support;
 
 use zstencil::{Options, Scene, Size};

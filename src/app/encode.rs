@@ -12,7 +12,10 @@ use crate::{Frame, Size};
 /// One array in one file format.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Encoding {
-    ColorPng,
+    /// Every frame of a batch has the same channels, whatever its pixels are.
+    ColorPng {
+        alpha: bool,
+    },
     DepthNpy,
     DepthExr,
     /// With this many steps in one scene unit.
@@ -27,7 +30,10 @@ impl Encoding {
     pub fn encode(self, frame: &Frame) -> Result<Contents<'_>> {
         let size = frame.size;
         let bytes = match self {
-            Self::ColorPng => picture(size, &frame.color),
+            Self::ColorPng { alpha: false } => picture(size, &frame.color),
+            Self::ColorPng { alpha: true } => {
+                png(size, ColorType::Rgba, BitDepth::Eight, frame.color.as_flattened())
+            }
             Self::DepthNpy => return npy(size, &frame.depth),
             Self::DepthExr => {
                 let depth = SpecificChannels::build()

@@ -2,15 +2,16 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Once;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail, ensure};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::Usage;
 
-/// How often the program has been asked to stop.
-static INTERRUPTS: AtomicU32 = AtomicU32::new(0);
+/// Whether the program has been asked to stop. It exists once [`stop_gently`] has been called.
+static IS_INTERRUPTED: OnceLock<Arc<AtomicBool>> = OnceLock::new();
 
 /// The error of a write that comes after an interrupt. It unwinds the batch, so that the device
 /// finishes its work and is closed in good order.
@@ -25,16 +26,17 @@ impl std::fmt::Display for Interrupted {
 
 impl std::error::Error for Interrupted {}
 
-/// Turns Ctrl-C into [`Interrupted`]. A second one ends the program at once.
+/// Turns Ctrl-C and SIGTERM into [`Interrupted`]. A second signal ends the program at once. SIGHUP is
+/// left as the caller set it, so that `nohup` protects a batch.
 pub fn stop_gently() {
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(|| {
-        // Without the handler an interrupt may leave a temporary file, but still no broken output.
-        let _ = ctrlc::set_handler(|| {
-            if INTERRUPTS.fetch_add(1, Ordering::Relaxed) > 0 {
-                std::process::exit(130);
-            }
-        });
+    IS_INTERRUPTED.get_or_init(|| {
+        let flag = Arc::new(AtomicBool::new(false));
+        for signal in [SIGINT, SIGTERM] {
+            // Without a handler a signal may leave a temporary file, but still no broken output.
+            let _ = signal_hook::flag::register_conditional_shutdown(signal, 130, flag.clone());
+            let _ = signal_hook::flag::register(signal, flag.clone());
+        }
+        flag
     });
 }
 
@@ -90,6 +92,8 @@ pub fn resolve(path: &Path) -> Result<PathBuf> {
     match (path.canonicalize(), folder.canonicalize(), path.file_name()) {
         (Ok(existing), _, _) => Ok(existing),
         (_, Ok(folder), Some(name)) => Ok(folder.join(name)),
+        // Some Windows volumes, such as RAM disks, cannot tell a canonical path.
+        (_, _, Some(_)) if folder.is_dir() => Ok(std::path::absolute(path)?),
         _ => bail!("{}: there is no folder {}; create it first", path.display(), folder.display()),
     }
 }
@@ -106,7 +110,7 @@ impl From<Vec<u8>> for Contents<'_> {
 /// Writes every file beside its place, and only then moves them all in. A full disk or an interrupt
 /// leaves the earlier files as they were.
 pub fn write_all(files: &[(PathBuf, Contents)]) -> Result<()> {
-    ensure!(INTERRUPTS.load(Ordering::Relaxed) == 0, Interrupted);
+    ensure!(!IS_INTERRUPTED.get().is_some_and(|it| it.load(Ordering::Relaxed)), Interrupted);
     let cannot = |path: &Path| format!("{}: cannot be written", path.display());
     let mut staged = Vec::new();
     for (path, Contents(head, rest)) in files {
@@ -121,6 +125,10 @@ pub fn write_all(files: &[(PathBuf, Contents)]) -> Result<()> {
             .prefix(".zstencil")
             .make_in(place.parent().unwrap_or(&place), create);
         let mut file = file.with_context(|| cannot(path))?;
+        // A private file stays private, also while its replacement is being written.
+        if let Ok(earlier) = place.metadata() {
+            file.as_file().set_permissions(earlier.permissions()).with_context(|| cannot(path))?;
+        }
         [head, *rest]
             .iter()
             .try_for_each(|bytes| file.as_file_mut().write_all(bytes))

@@ -10,7 +10,7 @@ use super::encode::Encoding;
 use super::files::{self, Pattern};
 use super::legend::with_legend;
 use super::writers::{Output, write_frame, write_frames};
-use super::{Usage, expect_frames, json, open};
+use super::{Usage, expect_frames, json, open, say};
 use crate::inspect::{self, Show};
 use crate::scene::Assets;
 use crate::{Camera, DeviceOptions, Frame, Options, Outputs, Renderer, Scene, Viewpoint};
@@ -18,7 +18,10 @@ use crate::{Camera, DeviceOptions, Frame, Options, Outputs, Renderer, Scene, Vie
 /// Returns what there is to print: the pairs of objects that z-fight, if `--show` asks for them.
 pub fn run(args: &RenderArgs, device: &DeviceOptions) -> Result<String> {
     // Whatever is wrong with the flags is refused before anything slow happens.
-    let (outputs, listed) = (outputs(args)?, args.cameras.listed()?);
+    let (mut outputs, listed) = (outputs(args)?, args.cameras.listed()?);
+    if let Some(path) = &args.save_cameras {
+        files::extension(path, "--save-cameras", &["json"])?;
+    }
     let numbers = args.cameras.frames(listed.as_deref())?;
     if args.cameras.count(listed.as_deref()) > 1 {
         outputs.iter().try_for_each(|(pattern, _)| pattern.require_number())?;
@@ -36,6 +39,14 @@ pub fn run(args: &RenderArgs, device: &DeviceOptions) -> Result<String> {
         ensure!(!places.contains(&input), Usage(advice()));
     }
     let (cameras, options) = (args.cameras.all(listed, &scene, args.frame.size)?, options(args));
+    for (_, encoding) in &mut outputs {
+        if let Encoding::ColorPng { alpha } = encoding {
+            *alpha = scene.may_have_alpha();
+        }
+    }
+    if options.outputs.depth || options.outputs.ids {
+        warn_of_translucent(&scene);
+    }
 
     let mut notes = String::new();
     let mut draw = |renderer: &mut Renderer, number: usize| match args.show {
@@ -65,6 +76,27 @@ pub fn run(args: &RenderArgs, device: &DeviceOptions) -> Result<String> {
         files::write_all(&[(path.clone(), text.into_bytes().into())])?;
     }
     Ok(notes)
+}
+
+fn warn_of_translucent(scene: &Scene) {
+    const MOST_NAMES: usize = 10;
+    let names = scene.wholly_translucent();
+    if !names.is_empty() {
+        let listed: Vec<_> =
+            names.iter().take(MOST_NAMES).map(|name| format!("{name:?}")).collect();
+        let more = if names.len() > MOST_NAMES {
+            format!(" and {} more", names.len() - MOST_NAMES)
+        } else {
+            String::new()
+        };
+        say(
+            "warning",
+            &format!(
+                "depth and ids leave out what is translucent: {}{more}; an opaque `color` on the object brings it in",
+                listed.join(", ")
+            ),
+        );
+    }
 }
 
 fn options(args: &RenderArgs) -> Options {
@@ -100,7 +132,7 @@ fn draw_shown(
 fn outputs(args: &RenderArgs) -> Result<Vec<Output>> {
     let depth_png = Encoding::DepthPng(args.depth_scale);
     let kinds: [(_, _, &[_], &[_]); 4] = [
-        (&args.output, "-o", &["png"], &[Encoding::ColorPng]),
+        (&args.output, "-o", &["png"], &[Encoding::ColorPng { alpha: false }]),
         (
             &args.depth,
             "--depth",

@@ -100,7 +100,8 @@ fn draws(seen: &Seen, instances: &[&Instance]) -> Draws {
         draws.extend_from_slice(seen.in_order(run, Opacity::Any).meshes());
         let last = run[run.len() - 1];
         for primitive in last.mesh.primitives.iter().filter(|it| !it.lines.is_empty()) {
-            let (material, data) = seen.material(last, primitive, seen.instance_data(last));
+            let (material, data) =
+                seen.material(last, primitive, Opacity::Any, seen.instance_data(last));
             let unlit = MaterialFlags { lit: false, ..material };
             draws.push(single(last, Elements::Lines(primitive.lines.clone()), (unlit, data)));
         }

@@ -4,44 +4,17 @@
 use std::collections::BTreeMap;
 
 use glam::{DAffine3, Vec3, Vec4};
-use rustc_hash::FxHashMap;
 
-use super::{Bounds, Mesh, MeshData, Plane, PrimitiveData};
+use super::{Alpha, Contour, Mesh, MeshData, Plane, PrimitiveData};
 
-/// The closed loops along which one solid was cut, with those of its cavities.
-pub struct Contour {
-    pub segments: Vec<[Vec3; 2]>,
-    /// The solid's own colour.
-    pub color: Vec4,
-}
-
-impl Contour {
-    pub fn bounds(&self) -> Bounds {
-        Bounds::around(self.segments.iter().flatten().map(|end| end.as_dvec3()))
-    }
-
-    /// Twice the area inside. It is negative for a cavity.
-    fn area(&self, plane: &Plane) -> f64 {
-        let hub = self.segments[0][0];
-        let wedge = |[a, b]: &[Vec3; 2]| (a - hub).as_dvec3().cross((b - hub).as_dvec3());
-        self.segments.iter().map(|segment| wedge(segment).dot(plane.normal)).sum()
-    }
-
-    /// Whether as many segments leave each point as arrive.
-    fn is_closed(&self) -> bool {
-        let mut balance = FxHashMap::<[u32; 3], i32>::default();
-        for segment in &self.segments {
-            for (end, step) in segment.iter().zip([1, -1]) {
-                // Adding zero turns -0 into 0.
-                *balance.entry((end + 0.0).to_array().map(f32::to_bits)).or_default() += step;
-            }
-        }
-        balance.values().all(|&sum| sum == 0)
-    }
-}
-
-/// Moves `mesh` into the plane's space and removes what is in front of the plane.
-pub fn cut(mesh: &Mesh, space_from_mesh: &DAffine3, plane: &Plane) -> (MeshData, Vec<Contour>) {
+/// Moves `mesh` into the plane's space and removes what is in front of the plane. It also returns where
+/// each connected piece was cut, as contours of this `id` that may not be closed.
+pub fn cut(
+    mesh: &Mesh,
+    space_from_mesh: &DAffine3,
+    plane: &Plane,
+    id: u32,
+) -> (MeshData, Vec<Contour>) {
     let mut data = mesh.to_data();
     let normal_matrix = space_from_mesh.matrix3.inverse().transpose();
     for (vertex, (position, normal)) in data.positions.iter_mut().zip(&mut data.normals).enumerate()
@@ -63,36 +36,19 @@ pub fn cut(mesh: &Mesh, space_from_mesh: &DAffine3, plane: &Plane) -> (MeshData,
             if let Some(segment) = knife.cut_triangle(triangle, &mut kept.triangles) {
                 let first = triangle[0] as usize;
                 let color = kept.material.color * mesh.colors.get(first).unwrap_or(&Vec4::ONE);
+                let color =
+                    if kept.material.alpha == Alpha::Blend { color } else { color.with_w(1.0) };
                 let contour = pieces.entry(mesh.solids().piece[first]);
-                contour.or_insert(Contour { segments: Vec::new(), color }).segments.push(segment);
+                contour
+                    .or_insert(Contour { segments: Vec::new(), color, id })
+                    .segments
+                    .push(segment);
             }
         }
         kept.lines.extend(primitive.lines.into_iter().filter_map(|line| knife.cut_line(line)));
         knife.data.primitives.push(kept);
     }
-    let closed = pieces.into_values().filter(Contour::is_closed);
-    (knife.data, join_cavities(closed.collect(), plane))
-}
-
-/// A cavity's loops run backwards. Counted with those of the solid around it, they leave a hole.
-fn join_cavities(contours: Vec<Contour>, plane: &Plane) -> Vec<Contour> {
-    let (mut solids, cavities): (Vec<_>, Vec<_>) =
-        contours.into_iter().partition(|contour| contour.area(plane) > 0.0);
-    for cavity in cavities {
-        let inner = cavity.bounds();
-        let holds_it = |solid: &&mut Contour| {
-            let outer = solid.bounds();
-            inner.corners().iter().all(|&c| outer.distance_to(c) <= 1e-4 * outer.diagonal())
-        };
-        let by_area = |a: &&mut Contour, b: &&mut Contour| a.area(plane).total_cmp(&b.area(plane));
-        let encloses = |solid: &&mut Contour| solid.area(plane) > -cavity.area(plane);
-        match solids.iter_mut().filter(holds_it).filter(encloses).min_by(by_area) {
-            Some(solid) => solid.segments.extend(cavity.segments),
-            // Inside nothing, it is a solid that was wound inside out.
-            None => solids.push(cavity),
-        }
-    }
-    solids
+    (knife.data, pieces.into_values().collect())
 }
 
 /// Clips a triangle by a plane that `keeps` some of its corners, and adds what is left to `kept`.

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::Mesh;
 use super::mesh::CREASE_ANGLE;
+use super::seams::seams;
 use crate::simd::with_avx2;
 
 /// The edges of a welded mesh, and the planes that tell which of them are silhouettes.
@@ -29,15 +30,17 @@ pub struct Edge {
     pub other: u32,
     /// `other` runs along the edge in the same direction, so the two are wound differently.
     pub twisted: bool,
-    /// A crease or a border.
+    /// The triangle that a drawing takes to lie across it: `other`, or one past a T-junction.
+    pub beyond: u32,
+    /// A crease, or a border with nothing beyond it.
     pub sharp: bool,
 }
 
 impl Edge {
     /// Whether the surface ends or turns away here, given [`Edges::facing`].
     pub fn is_silhouette(&self, facing: &[bool]) -> bool {
-        let turns = facing[self.face as usize] != facing[self.other as usize];
-        self.face == self.other || turns != self.twisted
+        let turns = facing[self.face as usize] != facing[self.beyond as usize];
+        self.face == self.beyond || turns != (self.twisted && self.beyond == self.other)
     }
 }
 
@@ -76,6 +79,7 @@ impl Edges {
                     ends: if side.backward { [high, low] } else { [low, high] },
                     face: side.face,
                     other: other.face,
+                    beyond: other.face,
                     twisted: side.backward == other.backward,
                     sharp: shared.len() != 2,
                 });
@@ -88,6 +92,13 @@ impl Edges {
             let [a, b] = [edge.face, edge.other].map(|face| planes[face as usize].truncate());
             let cosine = if edge.twisted { -a.dot(b) } else { a.dot(b) };
             edge.sharp |= cosine < CREASE_ANGLE.cos() && a != Vec3::ZERO && b != Vec3::ZERO;
+        }
+        for (index, neighbours) in seams(mesh, &list) {
+            let edge = &mut list[index];
+            let normal = |face: u32| planes[face as usize].truncate();
+            edge.sharp =
+                neighbours.iter().any(|&it| normal(it).dot(normal(edge.face)) < CREASE_ANGLE.cos());
+            edge.beyond = neighbours[0];
         }
         let faces = |edge: &Edge| [edge.face, if edge.twisted { u32::MAX } else { edge.other }];
         Self { faces: list.iter().map(faces).collect(), list, planes }

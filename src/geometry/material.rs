@@ -1,8 +1,8 @@
 //! Materials and their textures.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 
 /// How a surface looks.
 #[derive(Clone, Debug)]
@@ -11,6 +11,10 @@ pub struct Material {
     pub color: Vec4,
     /// Multiplies `color`.
     pub texture: Option<Arc<Texture>>,
+    /// Linear RGB that the surface gives off, whatever the lights.
+    pub emission: Vec3,
+    /// Multiplies `emission`.
+    pub emission_texture: Option<Arc<Texture>>,
     /// What alpha means.
     pub alpha: Alpha,
     /// False hides back faces. Only glTF asks for that.
@@ -24,6 +28,8 @@ impl Default for Material {
         Self {
             color: Vec4::new(0.6, 0.6, 0.6, 1.0),
             texture: None,
+            emission: Vec3::ZERO,
+            emission_texture: None,
             alpha: Alpha::Opaque,
             double_sided: true,
             unlit: false,
@@ -38,23 +44,102 @@ pub enum Alpha {
     Opaque,
     /// The surface has a hole wherever alpha is below this.
     Mask(f32),
-    /// The surface is translucent.
+    /// The surface is translucent wherever alpha is below 0.99, and solid elsewhere.
     Blend,
 }
 
-/// An sRGB image, and how it continues past its edges.
+/// The least and the greatest of some alphas.
+#[derive(Clone, Copy, Debug)]
+pub struct AlphaRange {
+    pub lowest: f32,
+    pub highest: f32,
+}
+
+impl AlphaRange {
+    pub const ONE: Self = Self::exactly(1.0);
+
+    pub const fn exactly(alpha: f32) -> Self {
+        Self { lowest: alpha, highest: alpha }
+    }
+
+    /// [`Self::ONE`] if there are none.
+    pub fn of(alphas: impl Iterator<Item = f32>) -> Self {
+        let join = |a: Self, b: Self| Self {
+            lowest: a.lowest.min(b.lowest),
+            highest: a.highest.max(b.highest),
+        };
+        alphas.map(Self::exactly).reduce(join).unwrap_or(Self::ONE)
+    }
+}
+
+/// A range that holds every product of one alpha from each.
+impl std::ops::Mul for AlphaRange {
+    type Output = Self;
+
+    fn mul(self, other: Self) -> Self {
+        Self { lowest: self.lowest * other.lowest, highest: self.highest * other.highest }
+    }
+}
+
+/// An sRGB image, and how to sample it.
 #[derive(Debug)]
 pub struct Texture {
     /// Row 0 is the top.
     pub image: image::RgbaImage,
+    /// What lies between its texels and past its edges.
+    pub sampler: Sampler,
+    alpha_range: OnceLock<AlphaRange>,
+}
+
+impl Texture {
+    /// A texture that repeats, and is filtered smoothly.
+    pub fn new(image: image::RgbaImage) -> Self {
+        Self::with_sampler(image, Sampler::default())
+    }
+
+    /// A texture that is sampled in another way.
+    pub fn with_sampler(image: image::RgbaImage, sampler: Sampler) -> Self {
+        Self { image, sampler, alpha_range: OnceLock::new() }
+    }
+
+    /// The alphas of its texels, which are looked at on first use.
+    pub(crate) fn alpha_range(&self) -> AlphaRange {
+        *self.alpha_range.get_or_init(|| {
+            let (lowest, highest) =
+                self.image.pixels().fold((u8::MAX, 0), |(lowest, highest), texel| {
+                    (lowest.min(texel[3]), highest.max(texel[3]))
+                });
+            AlphaRange { lowest: f32::from(lowest) / 255.0, highest: f32::from(highest) / 255.0 }
+        })
+    }
+}
+
+/// How a texture is read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Sampler {
     /// Along u, then v.
     pub wrap: [Wrap; 2],
+    /// Where a texel is larger than a pixel.
+    pub magnify: Filter,
+    /// Where it is smaller.
+    pub minify: Filter,
+}
+
+/// What a texture shows between the centres of its texels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Filter {
+    /// A blend of them, from mipmaps where they are small.
+    #[default]
+    Linear,
+    /// The nearest one of the full image, as pixel art and palettes need.
+    Nearest,
 }
 
 /// How a texture continues past an edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Wrap {
     /// It starts again.
+    #[default]
     Repeat,
     /// It runs backwards.
     Mirror,

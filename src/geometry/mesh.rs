@@ -9,7 +9,7 @@ use meshopt::VertexDataAdapter;
 use rayon::prelude::*;
 
 use super::order::{Ordered, order};
-use super::{Bounds, Cluster, Edges, Material, MeshData, PrimitiveData, Solids};
+use super::{AlphaRange, Bounds, Cluster, Edges, Material, MeshData, PrimitiveData, Solids};
 
 /// Faces that meet at more than this angle form a crease: they are shaded apart, and a drawing
 /// shows their edge. It lies just under 30 degrees, the gentlest common chamfer.
@@ -64,6 +64,8 @@ pub struct Primitive {
     pub lines: Range<usize>,
     /// How they look.
     pub material: Material,
+    /// The alphas of the vertex colours of its triangles.
+    pub vertex_alpha: AlphaRange,
 }
 
 impl Mesh {
@@ -86,7 +88,10 @@ impl Mesh {
         };
         for primitive in &data.primitives {
             let (first_triangle, first_line) = (mesh.triangles.len(), mesh.lines.len());
+            let first_vertex = mesh.colors.len();
             mesh.add_triangles(data, &primitive.triangles);
+            let vertex_alpha =
+                AlphaRange::of(mesh.colors[first_vertex..].iter().map(|color| color.w));
             for line in &primitive.lines {
                 let first = mesh.positions.len() as u32;
                 mesh.add_vertices(data, &line.map(|vertex| (vertex, Vec3::Y)));
@@ -96,6 +101,7 @@ impl Mesh {
                 triangles: first_triangle..mesh.triangles.len(),
                 lines: first_line..mesh.lines.len(),
                 material: primitive.material.clone(),
+                vertex_alpha,
             });
         }
         mesh

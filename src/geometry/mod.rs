@@ -3,6 +3,7 @@
 mod bounds;
 mod cluster;
 mod color;
+mod contour;
 mod cut;
 mod edges;
 mod frustum;
@@ -12,12 +13,14 @@ mod mesh_data;
 mod order;
 mod plane;
 mod rect;
+mod seams;
 mod solids;
+mod stitch;
 mod volume;
 
 pub use bounds::Bounds;
 pub use color::Rgba;
-pub use material::{Alpha, Material, Texture, Wrap};
+pub use material::{Alpha, Filter, Material, Sampler, Texture, Wrap};
 pub use mesh::{Mesh, MeshId};
 pub use mesh_data::{MeshData, PrimitiveData};
 pub use rect::{Rect, Size};
@@ -25,10 +28,13 @@ pub use volume::Volume;
 
 pub(crate) use cluster::Cluster;
 pub(crate) use color::decode_srgb;
-pub(crate) use cut::{Contour, cut};
+pub(crate) use contour::{Contour, join_cavities};
+pub(crate) use cut::cut;
 pub(crate) use edges::{Edge, Edges};
 pub(crate) use frustum::{Frustum, project};
+pub(crate) use material::AlphaRange;
 pub(crate) use mesh::Primitive;
 pub(crate) use plane::Plane;
 pub(crate) use solids::Solids;
+pub(crate) use stitch::stitch;
 pub(crate) use volume::Sweep;

@@ -24,15 +24,25 @@ pub fn order(data: &MeshData, triangles: &[[u32; 3]], first_vertex: usize) -> Or
         false => triangles.as_flattened().to_vec(),
     };
     let given = |vertex: u32| data.normals.get(vertex as usize).copied().unwrap_or_default();
-    let computed = (indices.first().is_some_and(|&vertex| given(vertex) == Vec3::ZERO))
-        .then(|| corner_normals(&data.positions, &indices));
+    let lacks_normal = |&vertex: &u32| given(vertex) == Vec3::ZERO;
+    let computed =
+        indices.iter().any(lacks_normal).then(|| corner_normals(&data.positions, &indices));
 
     let renumber_block = |(block, corners): (usize, &mut [u32])| {
-        let normal = |corner: usize, vertex| match &computed {
-            Some(normals) => Vec3::from(normals[3 * BLOCK * block + corner]),
-            None => given(vertex),
+        let normals_of = |(index, &triangle): (usize, &[u32; 3])| {
+            let mut normals =
+                facing_front(triangle.map(given), triangle.map(|it| data.positions[it as usize]));
+            if let Some(computed) = &computed {
+                for (normal, own) in
+                    normals.iter_mut().zip(&computed[3 * (BLOCK * block + index)..])
+                {
+                    *normal = if *normal == Vec3::ZERO { Vec3::from(*own) } else { *normal };
+                }
+            }
+            normals
         };
-        renumber(data, corners, normal)
+        let normals: Vec<_> = corners.as_chunks().0.iter().enumerate().map(normals_of).collect();
+        renumber(data, corners, normals.as_flattened())
     };
     let blocks: Vec<_> =
         indices.par_chunks_mut(3 * BLOCK).enumerate().map(renumber_block).collect();
@@ -42,6 +52,15 @@ pub fn order(data: &MeshData, triangles: &[[u32; 3]], first_vertex: usize) -> Or
         vertices.extend(block);
     }
     Ordered { triangles: bytemuck::cast_vec(indices), vertices }
+}
+
+/// A triangle's normals, turned around if they clearly point out of its back. Lighting takes a normal to be
+/// on the front, so a file that winds its faces the other way would be dark from both sides.
+fn facing_front(normals: [Vec3; 3], [a, b, c]: [Vec3; 3]) -> [Vec3; 3] {
+    let (sum, front) = (normals[0] + normals[1] + normals[2], (b - a).cross(c - a));
+    let agreement = sum.dot(front);
+    let disagree = agreement < 0.0 && agreement < -0.5 * sum.length() * front.length();
+    if disagree { normals.map(|normal| -normal) } else { normals }
 }
 
 /// A normal for each corner, smooth except across creases.
@@ -56,11 +75,7 @@ fn corner_normals(positions: &[Vec3], indices: &[u32]) -> Vec<[f32; 3]> {
 
 /// Points each corner at a vertex of its own cluster. Corners that are alike share one, even if the
 /// file repeats them, as an STL does.
-fn renumber(
-    data: &MeshData,
-    corners: &mut [u32],
-    normal_of: impl Fn(usize, u32) -> Vec3,
-) -> Vec<(u32, Vec3)> {
+fn renumber(data: &MeshData, corners: &mut [u32], normals: &[Vec3]) -> Vec<(u32, Vec3)> {
     const SLOT_BITS: u32 = 11;
     let alike = |a: usize, b: usize| {
         a == b
@@ -76,7 +91,7 @@ fn renumber(
         if index % (3 * Cluster::TRIANGLES) == 0 {
             first_of_cluster = vertices.len();
         }
-        let normal = normal_of(index, *corner);
+        let normal = normals[index];
         let bits = [data.positions[*corner as usize], normal].map(|vector| {
             let [x, y, z] = vector.to_array().map(f32::to_bits);
             x ^ y.rotate_left(11) ^ z.rotate_left(22)

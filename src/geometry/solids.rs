@@ -41,19 +41,57 @@ impl Solids {
         // A closed surface runs along each edge equally often in both directions, so the
         // fingerprints of its edges cancel. That takes no table of edges.
         let mut imbalance = 0_u64;
-        let mut volumes = vec![0.0; piece.len()];
         for triangle in &mesh.triangles {
             let [a, b, c] = corners(triangle);
             for (from, to) in [(a, b), (b, c), (c, a)] {
                 imbalance = imbalance.wrapping_add(mix(from, to)).wrapping_sub(mix(to, from));
             }
-            let first = piece[a as usize];
-            let [a, b, c] = [a, b, c].map(|vertex| mesh.point(vertex) - mesh.point(first));
-            volumes[first as usize] += a.dot(b.cross(c));
         }
         let closed = imbalance == 0;
-        Self { outward: closed && volumes.iter().all(|&v| v >= 0.0), closed, welded, piece }
+        let outward = closed && shell_volumes(mesh, &welded).iter().all(|&volume| volume >= 0.0);
+        Self { outward, closed, welded, piece }
     }
+}
+
+/// Six times the signed volume of each shell, among zeros. A shell's faces hang together along edges that
+/// just two of them share. So solids that touch are told apart, and one may be found to be inside out.
+fn shell_volumes(mesh: &Mesh, welded: &[u32]) -> Vec<f64> {
+    let sides = |face: usize| {
+        let [a, b, c] = mesh.triangles[face].map(|vertex| welded[vertex as usize]);
+        [(a, b), (b, c), (c, a)].map(|(from, to)| (from.min(to) as usize, from.max(to)))
+    };
+    // A counting sort lists, for each vertex, the edges to higher vertices and their faces.
+    let faces = 0..mesh.triangles.len();
+    let mut ends = vec![0_u32; welded.len() + 1];
+    faces.clone().flat_map(sides).for_each(|(low, _)| ends[low + 1] += 1);
+    (1..ends.len()).for_each(|vertex| ends[vertex] += ends[vertex - 1]);
+    let mut edges = vec![(0, 0); 3 * faces.len()];
+    for face in faces.clone() {
+        for (low, high) in sides(face) {
+            edges[ends[low] as usize] = (high, face as u32);
+            ends[low] += 1;
+        }
+    }
+
+    let (mut shells, mut start) = (Vec::from_iter(0..faces.len() as u32), 0);
+    for &end in &ends[..welded.len()] {
+        let own = &mut edges[std::mem::replace(&mut start, end as usize)..end as usize];
+        own.sort_unstable();
+        for shared in own.chunk_by(|a, b| a.0 == b.0) {
+            if let [(_, a), (_, b)] = *shared {
+                let [a, b] = [a, b].map(|face| root(&mut shells, face));
+                shells[a.max(b) as usize] = a.min(b);
+            }
+        }
+    }
+    let mut volumes = vec![0.0; faces.len()];
+    for face in faces {
+        let shell = root(&mut shells, face as u32) as usize;
+        let apex = mesh.point(mesh.triangles[shell][0]);
+        let [a, b, c] = mesh.triangles[face].map(|vertex| mesh.point(vertex) - apex);
+        volumes[shell] += a.dot(b.cross(c));
+    }
+    volumes
 }
 
 fn root(parents: &mut [u32], mut vertex: u32) -> u32 {

@@ -3,14 +3,18 @@
 use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
+use gpu_allocator::MemoryLocation;
 
 use super::device::{Device, Owned};
-use crate::error::{Doing, Result};
+use super::memory::Buffer;
+use crate::error::{Doing, Result, ensure};
 
 pub struct Commands {
     pub raw: vk::CommandBuffer,
     pool: Owned<vk::CommandPool>,
     fence: Owned<vk::Fence>,
+    /// The last command writes a 1 here. A lost device may signal the fence without having run any.
+    receipt: Buffer,
     pending: bool,
 }
 
@@ -19,6 +23,13 @@ impl Commands {
         let info = vk::CommandPoolCreateInfo::default()
             .flags(vk::CommandPoolCreateFlags::TRANSIENT)
             .queue_family_index(device.adapter.queue_family);
+        let receipt = Buffer::new(
+            device,
+            name,
+            4,
+            vk::BufferUsageFlags::TRANSFER_DST,
+            MemoryLocation::GpuToCpu,
+        )?;
         // SAFETY: plain creation. The pool frees its buffer when it is destroyed.
         unsafe {
             let pool = device.own(name, device.raw.create_command_pool(&info, None))?;
@@ -30,6 +41,7 @@ impl Commands {
                 raw: device.raw.allocate_command_buffers(&buffer)?[0],
                 pool,
                 fence,
+                receipt,
                 pending: false,
             })
         }
@@ -55,6 +67,7 @@ impl Commands {
 
     /// Ends the recording and queues it. `info` holds its semaphores, if it has any.
     pub fn submit(&mut self, info: vk::SubmitInfo) -> Result<()> {
+        self.ask_for_receipt();
         let (device, buffers) = (self.device(), [self.raw]);
         // SAFETY: the buffer is recording, and the fence is not in use since `begin` waited for it.
         unsafe {
@@ -69,12 +82,37 @@ impl Commands {
         Ok(())
     }
 
+    fn ask_for_receipt(&mut self) {
+        self.receipt.write(0, &[0; 4]);
+        let device = &self.device().raw;
+        // SAFETY: the buffer is recording, outside a render pass, and the receipt outlives the wait for it.
+        unsafe {
+            // This barrier only holds the write back until every earlier command has finished.
+            device.cmd_pipeline_barrier(
+                self.raw,
+                Stage::ALL_COMMANDS,
+                Stage::TRANSFER,
+                Default::default(),
+                &[],
+                &[],
+                &[],
+            );
+            device.cmd_fill_buffer(self.raw, *self.receipt.raw, 0, 4, 1);
+        }
+        self.after_copies(Stage::HOST, Access::HOST_READ);
+    }
+
     /// Returns once the device has run what was submitted.
     pub fn wait(&mut self) -> Result<()> {
         if std::mem::take(&mut self.pending) {
             // SAFETY: the fence was submitted, so it will signal or the device will be lost.
             unsafe { self.device().raw.wait_for_fences(&[*self.fence], true, u64::MAX) }
                 .doing("waiting for the device")?;
+            ensure!(
+                self.receipt.bytes()[..4] != [0; 4],
+                Device,
+                "the device was lost before it finished a frame; try again, or choose another with --device"
+            );
         }
         Ok(())
     }
@@ -168,5 +206,24 @@ impl Use {
     /// After this use, with the contents no longer wanted.
     pub const fn discarded(self) -> Self {
         Self { layout: Layout::UNDEFINED, ..self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::error::Error;
+    use crate::gpu::Gpu;
+
+    #[test]
+    fn a_fence_that_signals_although_no_command_ran_is_a_lost_device() {
+        let mut gpu = Gpu::headless(&Default::default()).unwrap();
+        let commands = &mut gpu.uploads;
+        commands.begin().unwrap();
+        commands.submit(Default::default()).unwrap();
+        commands.wait().unwrap();
+        // This is what such a device leaves after a submission.
+        commands.receipt.write(0, &[0; 4]);
+        commands.pending = true;
+        assert!(matches!(commands.wait(), Err(Error::Device(_))));
     }
 }

@@ -1,5 +1,5 @@
 //! The four descriptor sets, which is as many as every device can bind: the frame's data, a mesh's texture,
-//! the snapshot of depth, and the image that a dilation reads besides.
+//! the snapshot of depth, and one more image: a mesh's emission, or what a dilation reads.
 
 use std::sync::Arc;
 
@@ -13,6 +13,8 @@ pub const FRAME_SET: u32 = 0;
 pub const TEXTURE_SET: u32 = 1;
 pub const SNAPSHOT_SET: u32 = 2;
 pub const DILATION_SET: u32 = 3;
+/// No pass draws both a mesh and a dilation, so the two can share a number.
+pub const EMISSION_SET: u32 = DILATION_SET;
 
 /// The pass block and the ribbons' segments. Dynamic offsets move both through one buffer.
 const FRAME_BINDINGS: [DescriptorType; 2] = [DescriptorType::UNIFORM_BUFFER_DYNAMIC; 2];

@@ -35,14 +35,24 @@ pub struct Instance {
     pub entry: ash::Entry,
 }
 
+/// Opens the Vulkan loader. macOS does not search the folders that the SDK and Homebrew put it in.
+fn load_vulkan() -> Option<ash::Entry> {
+    let folders: &[_] =
+        if cfg!(target_os = "macos") { &["/usr/local/lib", "/opt/homebrew/lib"] } else { &[] };
+    let mut paths = folders.iter().map(|folder| format!("{folder}/libvulkan.1.dylib"));
+    // SAFETY: the system's Vulkan loader is trusted to initialise itself soundly.
+    unsafe {
+        ash::Entry::load().ok().or_else(|| paths.find_map(|path| ash::Entry::load_from(path).ok()))
+    }
+}
+
 impl Instance {
     /// A window adds its surface extensions. Headless rendering needs none.
     pub fn new(
         validation: Option<Validation>,
         surface_extensions: &[*const c_char],
     ) -> Result<Arc<Self>> {
-        // SAFETY: the system's Vulkan loader is trusted to initialise itself soundly.
-        let entry = unsafe { ash::Entry::load() }.map_err(|_| {
+        let entry = load_vulkan().ok_or_else(|| {
             Error::Unsupported(
                 "there is no Vulkan loader; install it with a driver (on Debian and Ubuntu: \
                  `apt install libvulkan1 mesa-vulkan-drivers`; on macOS: the Vulkan SDK)"

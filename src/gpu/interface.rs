@@ -40,8 +40,9 @@ pub struct PassBlock {
     ribbon_setback: f32,
     farthest_mark: f32,
     marked_bits: u32,
+    peel_keeps_ties: vk::Bool32,
     /// Pads the block to a whole row of 16 bytes.
-    unused: [f32; 2],
+    unused: f32,
 }
 
 impl PassBlock {
@@ -67,6 +68,7 @@ impl PassBlock {
             depth_step: plan.depth_step(),
             coarse_steps: plan.mapping.bits.map_or(0.0, |bits| ((1_u32 << bits) - 1) as f32),
             far_depth: plan.mapping.far_depth(),
+            peel_keeps_ties: pass.peel_keeps_ties.into(),
             opacity: pass.color.opacity,
             pixel_size: pass.transform.pixel_size,
             ..Self::default()
@@ -108,6 +110,7 @@ pub struct Constants {
     pub encode_srgb: vk::Bool32,
     pub scissor_in_shader: vk::Bool32,
     pub reach: u32,
+    pub emission_textured: vk::Bool32,
 }
 
 /// The vertex buffer bindings. Each attribute of a mesh has its own, so a pass that needs only
@@ -152,9 +155,9 @@ pub fn vertex_input(
         (Instances, VEC3, normal_matrix),
         (Instances, VEC3, normal_matrix + 16),
         (Instances, VEC3, normal_matrix + 32),
-        if_used(constants.textured, Uvs, VEC2),
+        if_used(constants.textured | constants.emission_textured, Uvs, VEC2),
         if_used(constants.vertex_colors, Colors, VEC4),
-        (Instances, VEC2, offset_of!(InstanceData, cutoff)),
+        (Instances, VEC3, offset_of!(InstanceData, kept_alpha)),
     ];
     let is_declared = |location: u32| match shading {
         Shading::Flat => location <= 6,
@@ -228,7 +231,7 @@ mod tests {
         }
         let host = offsets!(clip_from_eye clip_plane paint depth_coefficients projection up lights light_shares
             area image_size depth_range bias_constant bias_slope bias_clamp depth_step coarse_steps far_depth
-            triangle_depth opacity pixel_size width ribbon_dash ribbon_setback farthest_mark marked_bits);
+            triangle_depth opacity pixel_size width ribbon_dash ribbon_setback farthest_mark marked_bits peel_keeps_ties);
 
         let module = rspirv::dr::load_words(crate::gpu::shaders::spirv::FULL_SCREEN_VERT).unwrap();
         let named =

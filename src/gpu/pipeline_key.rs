@@ -84,7 +84,7 @@ impl PipelineKey {
     }
 }
 
-/// Each is true only if the shaders need it, so that draws which need the same share a pipeline.
+/// The specialization constants. Each stays 0 unless this draw needs it, so that more draws share a pipeline.
 fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) -> Constants {
     let no_material = MaterialFlags::default();
     let material = draw.map_or(&no_material, |draw| &draw.material);
@@ -108,6 +108,7 @@ fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) ->
         id_color: (paints && pass.color.paint == Paint::Id).into(),
         blended: (paints && pass.color.blend.is_some()).into(),
         textured: (reads_material && material.texture.is_some()).into(),
+        emission_textured: (own_color && material.emission_texture.is_some()).into(),
         vertex_colors: (reads_material && material.vertex_colors).into(),
         translucent: (own_color && material.translucent).into(),
         cutout: material.cutout.into(),
@@ -130,8 +131,10 @@ fn program(pass: &Pass, constants: &Constants, paints: bool, profile: &Profile) 
         Draws::RowDistances(_) => return Program::RowDistances,
         Draws::Dilated(_) => return Program::Dilate,
     }
-    let Constants { textured, vertex_colors, cutout, hatched, lamps, .. } = *constants;
-    let varies = [textured, vertex_colors, cutout, hatched, lamps].contains(&vk::TRUE);
+    let Constants { textured, emission_textured, vertex_colors, cutout, hatched, lamps, .. } =
+        *constants;
+    let varies =
+        [textured, emission_textured, vertex_colors, cutout, hatched, lamps].contains(&vk::TRUE);
     let shading = if varies || pass.polygon_mode == vk::PolygonMode::POINT {
         Shading::Material
     } else if constants.light_count > 0 {

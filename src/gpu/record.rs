@@ -4,7 +4,7 @@ use ash::vk;
 use glam::Vec4;
 
 use super::Feature;
-use super::descriptors::{FRAME_SET, TEXTURE_SET};
+use super::descriptors::{EMISSION_SET, FRAME_SET, TEXTURE_SET};
 use super::frame_resources::FrameResources;
 use super::interface::Binding;
 use super::lavapipe;
@@ -53,7 +53,6 @@ pub struct Progress {
 impl Recorder<'_> {
     pub fn record(mut self, render_passes: &[RenderPass], layout: &ReadbackLayout) -> Result<()> {
         let mut copier = Copier::new(self.resources, self.target, layout);
-        self.bind_set(TEXTURE_SET, self.textures.set(None), &[]);
         for render_pass in render_passes {
             render_pass.before.iter().for_each(|step| copier.copy(step));
             let framebuffer = self.target.framebuffer(render_pass.attachments);
@@ -196,9 +195,12 @@ impl Recorder<'_> {
     fn draw_mesh(&self, draw: &MeshDraw) {
         let (device, commands, mesh) = (self.device, self.commands, self.meshes.get(&draw.mesh));
         let (mesh_buffer, upload_buffer) = (*mesh.buffer.raw, *self.resources.upload.raw);
-        if let Some(texture) = &draw.material.texture {
-            self.bind_set(TEXTURE_SET, self.textures.set(Some(texture)), &[]);
-        }
+        self.bind_set(TEXTURE_SET, self.textures.set(draw.material.texture.as_ref()), &[]);
+        self.bind_set(
+            EMISSION_SET,
+            self.textures.set(draw.material.emission_texture.as_ref()),
+            &[],
+        );
         let (index_buffer, index_offset, indices) = match &draw.elements {
             Elements::Triangles(range) => {
                 (mesh_buffer, mesh.triangles, 3 * range.start..3 * range.end)
@@ -312,7 +314,8 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    /// Two dynamic offsets point the set at the current pass's uniform block, and at some segments.
+    /// The first dynamic offset points the set at the current pass's uniform block. The second points it
+    /// at the `segments` of ribbons, and is 0 for every other draw.
     fn bind_frame_set(&self, segments: usize) {
         let offsets = [UploadLayout::block_offset(self.progress.pass), segments as u32];
         self.bind_set(FRAME_SET, self.resources.frame_set.raw, &offsets);

@@ -12,22 +12,21 @@ use super::descriptors::{DescriptorSet, Layouts};
 use super::device::Owned;
 use super::memory::{Buffer, Image, ImageSpec, extent, level, levels};
 use crate::error::{Result, ensure};
-use crate::geometry::{Size, Texture, Wrap};
+use crate::geometry::{Filter, Sampler, Size, Texture, Wrap};
 use crate::plan::Plan;
 
 pub struct Textures {
     /// By address, which the `Weak` keeps from being used again.
     uploaded: HashMap<usize, (DescriptorSet, Image, Weak<Texture>)>,
     /// Devices may allow as few as 4,000 samplers, so textures share them.
-    samplers: HashMap<[Wrap; 2], Owned<vk::Sampler>>,
+    samplers: HashMap<Sampler, Owned<vk::Sampler>>,
     /// `material.frag` names a texture even where it reads none, so one must be bound.
     blank: Arc<Texture>,
 }
 
 impl Textures {
     pub fn new() -> Self {
-        let blank =
-            Arc::new(Texture { image: image::RgbaImage::new(1, 1), wrap: [Wrap::Repeat; 2] });
+        let blank = Arc::new(Texture::new(image::RgbaImage::new(1, 1)));
         Self { uploaded: HashMap::new(), samplers: HashMap::new(), blank }
     }
 
@@ -44,16 +43,14 @@ impl Textures {
         // A frame in flight holds its plan, so no texture that it reads is freed here.
         self.uploaded.retain(|_, (_, _, source)| source.strong_count() > 0);
         let blank = self.blank.clone();
-        for texture in
-            plan.mesh_draws().filter_map(|draw| draw.material.texture.as_ref()).chain([&blank])
-        {
+        for texture in plan.mesh_draws().flat_map(|draw| draw.material.textures()).chain([&blank]) {
             let address = Arc::as_ptr(texture).addr();
             if !self.uploaded.contains_key(&address) {
                 let image = upload(&texture.image, commands)?;
                 let set = layouts.image_set(
                     "texture",
                     *image.view,
-                    self.sampler(texture.wrap, commands)?,
+                    self.sampler(texture.sampler, commands)?,
                 )?;
                 self.uploaded.insert(address, (set, image, Arc::downgrade(texture)));
             }
@@ -61,27 +58,36 @@ impl Textures {
         Ok(())
     }
 
-    fn sampler(&mut self, wrap: [Wrap; 2], commands: &Commands) -> Result<vk::Sampler> {
-        if let Entry::Vacant(vacant) = self.samplers.entry(wrap) {
-            let [u, v] = wrap.map(|wrap| match wrap {
+    fn sampler(&mut self, wanted: Sampler, commands: &Commands) -> Result<vk::Sampler> {
+        if let Entry::Vacant(vacant) = self.samplers.entry(wanted) {
+            let [u, v] = wanted.wrap.map(|wrap| match wrap {
                 Wrap::Repeat => vk::SamplerAddressMode::REPEAT,
                 Wrap::Mirror => vk::SamplerAddressMode::MIRRORED_REPEAT,
                 Wrap::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
             });
+            let [magnify, minify] = [wanted.magnify, wanted.minify].map(|filter| match filter {
+                Filter::Linear => vk::Filter::LINEAR,
+                Filter::Nearest => vk::Filter::NEAREST,
+            });
+            // A limit of 0 would always choose the filter for magnifying. Below a half, NEAREST keeps to level 0.
+            let (mipmap_mode, max_lod) = match wanted.minify {
+                Filter::Linear => (vk::SamplerMipmapMode::LINEAR, vk::LOD_CLAMP_NONE),
+                Filter::Nearest => (vk::SamplerMipmapMode::NEAREST, 0.25),
+            };
             let info = vk::SamplerCreateInfo::default()
-                .mag_filter(vk::Filter::LINEAR)
-                .min_filter(vk::Filter::LINEAR)
-                .mipmap_mode(vk::SamplerMipmapMode::LINEAR)
+                .mag_filter(magnify)
+                .min_filter(minify)
+                .mipmap_mode(mipmap_mode)
                 .address_mode_u(u)
                 .address_mode_v(v)
-                .max_lod(vk::LOD_CLAMP_NONE);
+                .max_lod(max_lod);
             let device = commands.device();
             // SAFETY: it uses no optional feature.
             let sampler =
                 device.own("texture sampler", unsafe { device.raw.create_sampler(&info, None) })?;
             vacant.insert(sampler);
         }
-        Ok(*self.samplers[&wrap])
+        Ok(*self.samplers[&wanted])
     }
 }
 

@@ -7,10 +7,12 @@ mod obj;
 mod origin;
 mod ply;
 mod polygon;
+mod repair;
 mod source;
 mod stl;
 mod text;
 mod texture;
+mod twins;
 mod validate;
 
 use std::path::{Path, PathBuf};
@@ -19,7 +21,9 @@ use anyhow::{Context, Result, ensure};
 use glam::{DAffine3, DVec3};
 
 use crate::error::Error;
-pub use crate::geometry::{Alpha, Material, MeshData, PrimitiveData, Texture, Wrap};
+pub use crate::geometry::{
+    Alpha, Filter, Material, MeshData, PrimitiveData, Sampler, Texture, Wrap,
+};
 use source::Source;
 pub(crate) use source::find_file;
 
@@ -51,8 +55,7 @@ impl Texture {
     /// Reads an image file, which repeats in both directions.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let image = texture::read(path, &Source::new(path));
-        let image = image.map_err(|error| in_file(path, error))?;
-        Ok(Self { image, wrap: [Wrap::Repeat; 2] })
+        image.map(Self::new).map_err(|error| in_file(path, error))
     }
 }
 
@@ -110,7 +113,8 @@ fn read(path: &Path) -> Result<Model> {
         !bytes.starts_with(b"version https://git-lfs"),
         "this is a Git LFS pointer, not the model; run `git lfs pull`"
     );
-    let model = reader(&bytes, &source)?;
+    let mut model = reader(&bytes, &source)?;
+    repair::repair(&mut model, &source);
     let (files, warnings) = source.finish();
     ensure!(
         !model.nodes.is_empty(),
@@ -118,6 +122,7 @@ fn read(path: &Path) -> Result<Model> {
         if warnings.is_empty() { String::new() } else { format!(" ({})", warnings.join("; ")) }
     );
     model.check()?;
+    twins::make_single_sided(&mut model);
     let warnings =
         warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect();
     Ok(Model { files, warnings, ..model })

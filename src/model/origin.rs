@@ -8,7 +8,10 @@ use glam::{DVec3, Vec3};
 /// The points in `f32`, and the origin they are now measured from.
 pub fn recentre(points: impl Iterator<Item = DVec3> + Clone) -> (Vec<Vec3>, DVec3) {
     let empty = (DVec3::INFINITY, DVec3::NEG_INFINITY);
-    let (min, max) = points.clone().fold(empty, |(min, max), p| (min.min(p), max.max(p)));
+    let (min, max) = points
+        .clone()
+        .filter(|point| point.is_finite())
+        .fold(empty, |(min, max), p| (min.min(p), max.max(p)));
     let origin = origin_for(min, max);
     (points.map(|point| (point - origin).as_vec3()).collect(), origin)
 }
@@ -16,7 +19,10 @@ pub fn recentre(points: impl Iterator<Item = DVec3> + Clone) -> (Vec<Vec3>, DVec
 /// The same for points that are rounded already, which spares them a second rounding on the GPU.
 pub fn recentre_in_place(points: &mut [Vec3]) -> DVec3 {
     let empty = (Vec3::INFINITY, Vec3::NEG_INFINITY);
-    let (min, max) = points.iter().fold(empty, |(min, max), &p| (min.min(p), max.max(p)));
+    let (min, max) = points
+        .iter()
+        .filter(|point| point.is_finite())
+        .fold(empty, |(min, max), &p| (min.min(p), max.max(p)));
     let origin = origin_for(min.as_dvec3(), max.as_dvec3());
     if origin != DVec3::ZERO {
         points.iter_mut().for_each(|point| *point = (point.as_dvec3() - origin).as_vec3());

@@ -39,7 +39,7 @@ impl Triangulator {
         self.ears.clear();
         if count > 3 {
             self.flatten(corners, position);
-            if !self.is_convex() {
+            if !self.is_convex() && self.flat.iter().all(|corner| corner.is_finite()) {
                 self.clip_ears();
             }
         }

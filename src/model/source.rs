@@ -41,7 +41,8 @@ impl Source {
     }
 
     pub fn read(&self, path: &Path) -> Result<Arc<Vec<u8>>> {
-        let key = fs::canonicalize(path)?;
+        // Some Windows volumes, such as RAM disks, cannot tell a canonical path.
+        let key = fs::canonicalize(path).unwrap_or_else(|_| path.into());
         if let Some(bytes) = self.log().contents.get(&key) {
             return Ok(bytes.clone());
         }

@@ -28,7 +28,9 @@ pub fn read(bytes: &[u8], source: &Source) -> Result<Model> {
 fn is_text(bytes: &[u8]) -> bool {
     let fits = |(count, body): (usize, &[u8])| count * FACET_BYTES == body.len();
     let start = text::decode(&bytes[..bytes.len().min(512)]).to_ascii_lowercase();
-    let looks_like_text = start.trim_ascii_start().starts_with("solid")
+    let first_line =
+        text::lines(&start).find(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+    let looks_like_text = first_line.is_some_and(|(_, line)| line.starts_with("solid"))
         && !start.chars().take(HEADER_BYTES + FACET_BYTES).any(|c| c == '\0');
     looks_like_text && !split_binary(bytes).is_some_and(fits)
 }
@@ -77,7 +79,7 @@ fn facet_colors(header: &[u8], facets: &[[u8; FACET_BYTES]], source: &Source) ->
     let spare = facets.iter().map(|facet| u16::from_le_bytes([facet[48], facet[49]]));
     let has_color = |bits: u16| (bits >> 15 == 0) == materialise.is_some();
     // All zeros is what a program writes that knows nothing of colour.
-    if !spare.clone().any(|bits| bits != 0 && has_color(bits)) {
+    if !spare.clone().any(|bits| bits != 0 && (has_color(bits) || materialise.is_some())) {
         return Ok(Vec::new());
     }
     source.budget.spend(facets.len(), 3 * size_of::<Vec4>())?;
@@ -140,7 +142,11 @@ impl<'a> Solids<'a> {
             self.name = rest;
         } else if is("color") {
             source.warn("\"color\" lines are ignored".into());
-        } else if !(is("outer") || is("endloop") || keyword.chars().all(char::is_control)) {
+        } else if !(is("outer")
+            || is("endloop")
+            || keyword.starts_with('#')
+            || keyword.chars().all(char::is_control))
+        {
             bail!("{} does not belong here; {EXPORT_AGAIN}", quote(keyword));
         }
         Ok(())

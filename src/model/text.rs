@@ -37,9 +37,19 @@ pub fn number(word: &str) -> Result<f64> {
     })
 }
 
-/// The next three words as a point.
+/// A number that belongs to a vertex, and so may be NaN or infinite without spoiling the file. Microsoft's C
+/// library spells those `-nan(ind)`, `1.#QNAN` or `1.#INF`.
+pub fn vertex_number(word: &str) -> Result<f64> {
+    word.parse().or_else(|_| match word.trim_start_matches(['-', '+']) {
+        odd if odd.starts_with("nan(") || odd.starts_with("1.#") => Ok(f64::NAN),
+        _ => number(word),
+    })
+}
+
+/// The next three words as a point, which may not be finite.
 pub fn point<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<DVec3> {
-    let mut next = || number(words.next().context("a vertex needs three numbers: x, y and z")?);
+    let mut next =
+        || vertex_number(words.next().context("a vertex needs three numbers: x, y and z")?);
     Ok(DVec3::new(next()?, next()?, next()?))
 }
 

@@ -2,7 +2,6 @@
 
 use std::io::Cursor;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
@@ -10,13 +9,11 @@ use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, Rgb
 use super::limits::MAX_TEXTURE_SIDE;
 use super::source::{self, Source};
 use super::text::quote;
-use super::{Texture, Wrap};
 
-/// The texture that a file in `folder` calls `name`, or a warning.
-pub fn named(folder: &Path, name: &str, wrap: Wrap, source: &Source) -> Option<Arc<Texture>> {
+/// The image that a file in `folder` calls `name`, or a warning.
+pub fn image_named(folder: &Path, name: &str, source: &Source) -> Option<RgbaImage> {
     let image = source::locate(folder, name).and_then(|path| read(&path, source));
-    let image = or_warn(image, &quote(name), source)?;
-    Some(Arc::new(Texture { image, wrap: [wrap; 2] }))
+    or_warn(image, &quote(name), source)
 }
 
 /// A model is still worth drawing without one of its textures.

@@ -83,11 +83,14 @@ fn check_primitive(primitive: &PrimitiveData, vertices: usize) -> Result<()> {
     check_indices(primitive.triangles.as_flattened(), vertices)?;
     check_indices(primitive.lines.as_flattened(), vertices)?;
     let material = &primitive.material;
-    ensure!(material.color.is_finite(), "the material's colour is not finite; correct it");
+    ensure!(
+        material.color.is_finite() && material.emission.is_finite(),
+        "the material's colour is not finite; correct it"
+    );
     if let Alpha::Mask(cutoff) = material.alpha {
         ensure!(cutoff.is_finite(), "the material's alpha cutoff is not finite; correct it");
     }
-    if let Some(texture) = &material.texture {
+    for texture in material.texture.iter().chain(&material.emission_texture) {
         ensure!(!texture.image.is_empty(), "the texture has no texels; leave it out");
     }
     Ok(())

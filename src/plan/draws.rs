@@ -121,7 +121,9 @@ pub enum Elements {
 pub struct MaterialFlags {
     /// Multiplies the colour.
     pub texture: Option<Arc<Texture>>,
-    /// The mesh's vertex colours multiply it too.
+    /// Multiplies the emission.
+    pub emission_texture: Option<Arc<Texture>>,
+    /// The mesh's vertex colours multiply the colour too.
     pub vertex_colors: bool,
     /// The lights shade it.
     pub lit: bool,
@@ -131,6 +133,12 @@ pub struct MaterialFlags {
     pub cutout: bool,
     /// It has the stripes of a section.
     pub hatched: bool,
+}
+
+impl MaterialFlags {
+    pub(crate) fn textures(&self) -> impl Iterator<Item = &Arc<Texture>> {
+        self.texture.iter().chain(&self.emission_texture)
+    }
 }
 
 /// One instance, as the vertex shader reads it. The camera has been subtracted in `f64`, so `f32`
@@ -148,12 +156,10 @@ pub struct InstanceData {
     pub emission: Vec4,
     /// What `--ids` reports.
     pub id: u32,
-    /// A cutout has a hole where alpha is below this.
-    pub cutoff: f32,
+    /// A cutout keeps the fragments whose alpha is at least the first of these, and below the second.
+    pub kept_alpha: [f32; 2],
     /// Hatching rises to the right at 1, and falls at -1.
     pub slant: f32,
-    /// Fills the row; shaders do not read it.
-    pub unused: u32,
 }
 
 impl InstanceData {

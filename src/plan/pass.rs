@@ -41,6 +41,8 @@ pub struct Pass {
     /// A second depth test, in the fragment shader: only what is nearer than the snapshot is drawn.
     /// See [`CopyDepth::ToSnapshot`](super::CopyDepth::ToSnapshot).
     pub peel: bool,
+    /// Peeling also keeps the fragments that lie exactly at the snapshot's depth.
+    pub peel_keeps_ties: bool,
     /// The depth test.
     pub depth: Depth,
     /// The stencil test.

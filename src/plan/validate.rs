@@ -15,7 +15,8 @@ use crate::state::{DepthFormat, MAX_LIGHTS, MAX_LINE_WIDTH};
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Saved {
     snapshot: bool,
-    backup: bool,
+    /// The part of the backup that the last copy filled.
+    backup: Rect,
     row_distances: bool,
 }
 
@@ -28,7 +29,8 @@ fn require(holds: bool, problem: &'static str) -> Check {
 
 impl Plan {
     /// Checks that every rectangle lies in the image, every index in its mesh and every enum in
-    /// Vulkan's list, and that no step reads an image before another has filled it.
+    /// Vulkan's list, and that no step reads an image before another has written to it. A shader
+    /// that reads the snapshot outside the last copy's rectangle gets undefined depths, which harms no memory.
     pub fn validate(&self) -> Result<()> {
         self.validate_after(Saved::default(), self.size.rect()).map(drop)
     }
@@ -85,8 +87,10 @@ impl Plan {
                 )?;
                 match direction {
                     CopyDepth::ToSnapshot => saved.snapshot = true,
-                    CopyDepth::ToBackup => saved.backup = true,
-                    CopyDepth::FromBackup => require(saved.backup, "restores an empty backup")?,
+                    CopyDepth::ToBackup => saved.backup = area,
+                    CopyDepth::FromBackup => {
+                        require(saved.backup.contains(area), "restores more than the backup holds")?
+                    }
                 }
                 Ok(())
             }
@@ -159,7 +163,7 @@ fn check_draws(pass: &Pass, saved: &mut Saved, image: Rect) -> Check {
 
 fn check_mesh_draw(draw: &MeshDraw) -> Check {
     let (mesh, material) = (&draw.mesh, &draw.material);
-    let has_uvs = material.texture.is_none() || !mesh.uvs.is_empty();
+    let has_uvs = material.textures().next().is_none() || !mesh.uvs.is_empty();
     require(has_uvs, "has a texture on a mesh with no texture coordinates")?;
     let has_colors = !material.vertex_colors || !mesh.colors.is_empty();
     require(has_colors, "asks for vertex colours that its mesh does not have")?;

@@ -18,7 +18,7 @@ use crate::model::{Model, Node, find_file};
 #[derive(Default)]
 pub struct Assets {
     models: HashMap<Source, Arc<ModelAsset>>,
-    textures: HashMap<PathBuf, TextureAsset>,
+    textures: HashMap<PathBuf, Arc<Texture>>,
     /// Models that are known by their address, which must therefore stay taken.
     held: Vec<Arc<Model>>,
     files: Vec<PathBuf>,
@@ -36,7 +36,7 @@ enum Source {
 pub(super) struct Loaded {
     pub model: Arc<ModelAsset>,
     /// If the object names one. A texture that cannot be read only costs a warning.
-    pub texture: Option<Result<TextureAsset>>,
+    pub texture: Option<Result<Arc<Texture>>>,
 }
 
 /// A model whose meshes are ready to draw.
@@ -45,13 +45,6 @@ pub(super) struct ModelAsset {
     meshes: Vec<(Arc<Mesh>, OnceLock<Arc<Mesh>>)>,
     pub nodes: Vec<Node>,
     pub warnings: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct TextureAsset {
-    pub texture: Arc<Texture>,
-    /// Whether any texel has an alpha below 1.
-    pub translucent: bool,
 }
 
 impl Assets {
@@ -102,7 +95,7 @@ impl Assets {
         Ok(asset)
     }
 
-    fn texture(&mut self, name: &Path, folder: &Path) -> Result<TextureAsset> {
+    fn texture(&mut self, name: &Path, folder: &Path) -> Result<Arc<Texture>> {
         let path = find_file(folder, name);
         if let Some(asset) = self.textures.get(&path) {
             return Ok(asset.clone());
@@ -114,8 +107,7 @@ impl Assets {
                 Texture::read(&path)?
             }
         };
-        let translucent = texture.image.pixels().any(|texel| texel[3] < 255);
-        let asset = TextureAsset { texture: Arc::new(texture), translucent };
+        let asset = Arc::new(texture);
         self.textures.insert(path, asset.clone());
         Ok(asset)
     }

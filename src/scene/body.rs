@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat4, DVec3, DVec4, Vec4};
 
-use super::assets::TextureAsset;
 use super::{LineStyle, Object};
-use crate::geometry::{Alpha, Bounds, Mesh, Plane, Primitive};
+use crate::geometry::{Bounds, Mesh, Plane, Texture};
 
 /// An object's place in its scene's list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,7 +20,7 @@ pub struct Body {
     /// `object.color`, in linear light.
     pub color: Option<Vec4>,
     /// `object.texture`, unless it could not be read.
-    pub texture: Option<TextureAsset>,
+    pub texture: Option<Arc<Texture>>,
     /// A range of the scene's instances.
     pub instances: Range<usize>,
     /// Before any section.
@@ -127,26 +126,5 @@ impl Body {
     /// How far apart two surfaces may be and still coincide on this body.
     pub fn tolerance(&self) -> f64 {
         2e-4 * self.bounds.diagonal()
-    }
-
-    /// What alpha means on one of its primitives.
-    pub fn alpha(&self, primitive: &Primitive) -> Alpha {
-        match (self.color, &self.texture) {
-            _ if self.object.depth_only => Alpha::Opaque,
-            (_, Some(texture)) if texture.translucent => Alpha::Blend,
-            (Some(color), _) if color.w < 1.0 => Alpha::Blend,
-            (Some(_), _) => Alpha::Opaque,
-            (None, _) => primitive.material.alpha,
-        }
-    }
-
-    /// Whether any of one of its meshes, or of its caps, is blended.
-    pub fn is_translucent(&self, mesh: &Mesh) -> bool {
-        mesh.primitives.iter().any(|primitive| self.alpha(primitive) == Alpha::Blend)
-            || self
-                .object
-                .section
-                .and_then(|section| section.cap)
-                .is_some_and(|cap| !cap.is_opaque())
     }
 }

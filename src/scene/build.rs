@@ -10,7 +10,7 @@ use super::{
 };
 use super::{check, is_sane, section};
 use crate::error::Error;
-use crate::geometry::{Alpha, Bounds, Plane};
+use crate::geometry::{Bounds, Plane};
 use crate::spelling::suggestion;
 
 /// The most placed meshes in a scene.
@@ -218,11 +218,7 @@ impl Scene {
     }
 
     fn has_opaque(&self, body: BodyId) -> bool {
-        let mut primitives =
-            self.instances_of(body).iter().flat_map(|instance| &instance.mesh.primitives);
-        primitives.any(|primitive| {
-            !primitive.triangles.is_empty() && self[body].alpha(primitive) != Alpha::Blend
-        })
+        self.instances_of(body).iter().any(|instance| self[body].has_solid(&instance.mesh))
     }
 
     /// The plane of a flat body. Its front is that of the largest triangle.

@@ -5,7 +5,12 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::{BodyId, Cap, Instance, Scene, Section};
-use crate::geometry::{Bounds, Contour, Mesh, MeshData, Plane, PrimitiveData, cut};
+use crate::geometry::{
+    Bounds, Contour, Mesh, MeshData, Plane, PrimitiveData, cut, join_cavities, stitch,
+};
+
+/// The widest gap between two faces that still counts as closed, as a share of their object's diagonal.
+const WIDEST_CRACK: f64 = 1e-3;
 
 pub fn cut_all(scene: &mut Scene) {
     if scene.bodies.iter().all(|body| body.object.section.is_none()) {
@@ -22,9 +27,7 @@ pub fn cut_all(scene: &mut Scene) {
                 covers.push((plane, cover(scene, &plane)));
                 covers.len() - 1
             });
-            instances
-                .iter()
-                .for_each(|instance| cut_instance(scene, instance, &section, &covers[index].1));
+            cut_body(scene, id, instances, &section, &covers[index].1);
             if scene.instances.len() == first && !instances.is_empty() {
                 let name = &scene[id].name;
                 scene.warnings.push(format!(
@@ -47,39 +50,82 @@ fn coincide(a: &Plane, b: &Plane) -> bool {
     a.normal.abs_diff_eq(b.normal, 1e-12) && (a.offset - b.offset).abs() <= 1e-12 * a.offset.abs()
 }
 
-fn cut_instance(scene: &mut Scene, instance: &Instance, section: &Section, cover: &Instance) {
-    let plane = plane(section);
-    match instance.heights(&plane) {
-        (_, high) if high <= 0.0 => return scene.instances.push(instance.clone()),
-        (low, _) if low >= 0.0 => return,
-        _ => {}
+/// Adds what is left of a body's `instances` to the scene, and gives the body its caps.
+fn cut_body(
+    scene: &mut Scene,
+    id: BodyId,
+    instances: &[Instance],
+    section: &Section,
+    cover: &Instance,
+) {
+    let (plane, bounds) = (plane(section), scene[id].bounds);
+    // A cut mesh keeps the world's axes, around a point near it that `f32` can resolve.
+    let around = |bounds: &Bounds| DAffine3::from_translation(bounds.center());
+    let (mut closed, mut unclosed) = (Vec::new(), Vec::new());
+    for instance in instances {
+        match instance.heights(&plane) {
+            (_, high) if high <= 0.0 => scene.instances.push(instance.clone()),
+            (low, _) if low >= 0.0 => {}
+            _ => {
+                // Meshes that are not solids by themselves must meet in one space.
+                let is_solid = instance.mesh.solids().closed;
+                let world_from_local = around(if is_solid { &instance.bounds } else { &bounds });
+                let (local_from_mesh, local_plane) = (
+                    world_from_local.inverse() * instance.world_from_mesh,
+                    plane.pulled_back(&world_from_local),
+                );
+                let (rest, contours) =
+                    cut(&instance.mesh, &local_from_mesh, &local_plane, instance.id);
+                let (whole, mut others): (Vec<_>, Vec<_>) = contours
+                    .into_iter()
+                    .partition(|it| is_solid && !it.cancels_itself(&local_plane));
+                closed.push((join_cavities(whole, &local_plane), world_from_local));
+                let shift = (world_from_local.translation - bounds.center()).as_vec3();
+                others
+                    .iter_mut()
+                    .flat_map(|it| it.segments.as_flattened_mut())
+                    .for_each(|end| *end += shift);
+                unclosed.extend(others);
+                if rest.primitives.iter().any(|it| !it.triangles.is_empty() || !it.lines.is_empty())
+                {
+                    scene.instances.push(Instance::new(
+                        id,
+                        instance.id,
+                        Arc::new(Mesh::new(&rest)),
+                        world_from_local,
+                    ));
+                }
+            }
+        }
     }
-    let body = &mut scene.bodies[instance.body.0];
-    if !instance.mesh.solids().closed {
-        let name = &scene.labels[instance.id as usize - 1].name;
+    let local_plane = plane.pulled_back(&around(&bounds));
+    let (loops, open) = stitch(&unclosed, &local_plane, (WIDEST_CRACK * bounds.diagonal()) as f32);
+    closed.push((join_cavities(loops, &local_plane), around(&bounds)));
+    for id in open {
+        let name = &scene.labels[id as usize - 1].name;
         scene.warnings.push(format!(
             "{name:?} is not a closed solid, so its section is capped only where the cut forms closed loops; \
-             mend its holes or flipped faces"
+             mend its holes"
         ));
     }
-    // The cut mesh keeps the world's axes, around a point near it that `f32` can resolve.
-    let world_from_local = DAffine3::from_translation(instance.bounds.center());
-    let local_from_mesh = world_from_local.inverse() * instance.world_from_mesh;
-    let (rest, contours) =
-        cut(&instance.mesh, &local_from_mesh, &plane.pulled_back(&world_from_local));
-    let place = |mesh| Instance::new(instance.body, instance.id, Arc::new(mesh), world_from_local);
-    for contour in contours {
-        let slant = if body.caps.len().is_multiple_of(2) { 1.0 } else { -1.0 };
-        body.caps.push(Cap {
-            fan: place(fan(&contour, plane.normal)),
-            cover: Instance { body: instance.body, id: instance.id, ..cover.clone() },
-            plane,
-            color: section.cap.map(|cap| cap.linear()).or(body.color).unwrap_or(contour.color),
-            slant: section.cap.is_none().then_some(slant),
-        });
-    }
-    if rest.primitives.iter().any(|kept| !kept.triangles.is_empty() || !kept.lines.is_empty()) {
-        scene.instances.push(place(Mesh::new(&rest)));
+
+    let body = &mut scene.bodies[id.0];
+    for (contours, world_from_local) in closed {
+        for contour in contours {
+            let slant = if body.caps.len().is_multiple_of(2) { 1.0 } else { -1.0 };
+            body.caps.push(Cap {
+                fan: Instance::new(
+                    id,
+                    contour.id,
+                    Arc::new(fan(&contour, plane.normal)),
+                    world_from_local,
+                ),
+                cover: Instance { body: id, id: contour.id, ..cover.clone() },
+                plane,
+                color: section.cap.map(|cap| cap.linear()).or(body.color).unwrap_or(contour.color),
+                slant: section.cap.is_none().then_some(slant),
+            });
+        }
     }
 }
 

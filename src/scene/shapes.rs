@@ -5,7 +5,7 @@ use std::f32::consts::{PI, TAU};
 use glam::{Vec2, Vec3};
 use serde::Deserialize;
 
-use crate::geometry::{MeshData, PrimitiveData, Texture, Wrap};
+use crate::geometry::{MeshData, PrimitiveData, Texture};
 
 /// A shape that is centred and one unit across.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
@@ -116,5 +116,5 @@ pub(super) fn pattern(name: &str) -> Option<Texture> {
         let (gray, alpha) = texel((Vec2::new(x as f32, y as f32) + 0.5) * 2.0 / SIDE as f32 - 1.0);
         image::Rgba([gray, gray, gray, alpha].map(|value| (value * 255.0).round() as u8))
     });
-    Some(Texture { image, wrap: [Wrap::Repeat; 2] })
+    Some(Texture::new(image))
 }

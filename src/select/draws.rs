@@ -6,12 +6,12 @@ use glam::{DVec4, Vec4};
 use rustc_hash::FxHashMap;
 
 use super::Seen;
-use crate::geometry::{Alpha, Plane, Primitive};
+use crate::geometry::{Plane, Primitive};
 use crate::options::Mechanism;
 use crate::plan::{Blend, Draws, Elements, InstanceData, MaterialFlags, MeshDraw};
-use crate::scene::Instance;
+use crate::scene::{Instance, SOLID_ALPHA, Solidity};
 
-/// Which of a mesh's primitives to draw.
+/// Which of a mesh's fragments to draw.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Opacity {
     Opaque,
@@ -79,7 +79,8 @@ impl Seen<'_> {
     /// Whether the instance is closed, faces outward, and cannot be seen into.
     fn is_solid(&self, instance: &Instance) -> bool {
         let (body, mesh) = (&self.scene[instance.body], &instance.mesh);
-        mesh.primitives.iter().all(|it| body.alpha(it) == Alpha::Opaque) && mesh.solids().outward
+        mesh.primitives.iter().all(|it| body.solidity(it) == Solidity::Solid)
+            && mesh.solids().outward
     }
 
     /// From the eye to the instance's middle.
@@ -119,15 +120,16 @@ impl Seen<'_> {
             let tier = if order == Order::Rough { (rank / 16 + 1).ilog2() } else { 0 };
             let placed = self.instance_data(instance);
             for (index, primitive) in instance.mesh.primitives.iter().enumerate() {
-                let (material, data) = self.material(instance, primitive, placed);
+                let (material, data) = self.material(instance, primitive, opacity, placed);
                 if primitive.triangles.is_empty() || !opacity.includes(material.translucent) {
                     continue;
                 }
                 let hide_back = hide_back(instance, primitive);
                 let MaterialFlags { vertex_colors, lit, translucent, cutout, .. } = material;
-                let texture = material.texture.as_ref().map(Arc::as_ptr);
+                let textures = [&material.texture, &material.emission_texture]
+                    .map(|it| it.as_ref().map(Arc::as_ptr));
                 let flags = [vertex_colors, lit, translucent, cutout, hide_back];
-                let key = (tier, instance.mesh.id(), index, texture, flags);
+                let key = (tier, instance.mesh.id(), index, textures, flags);
 
                 let draw = draw_of_key.entry(key).or_insert(draws.len());
                 let is_new = *draw == draws.len();
@@ -155,35 +157,48 @@ impl Seen<'_> {
     }
 
     /// A primitive's material, with what its object puts in its place. It goes partly into the
-    /// pipeline, as flags, and partly into the data of the instance.
+    /// pipeline, as flags, and partly into the data of the instance. If it has both solid and
+    /// translucent fragments, those that `opacity` does not ask for are cut out.
     pub fn material(
         &self,
         instance: &Instance,
         primitive: &Primitive,
+        opacity: Opacity,
         placed: InstanceData,
     ) -> (MaterialFlags, InstanceData) {
         let (body, mesh, material) =
             (&self.scene[instance.body], &instance.mesh, &primitive.material);
-        let (alpha, keeps_own_colors) = (body.alpha(primitive), body.color.is_none());
-        let texture = match &body.texture {
-            Some(given) => Some(&given.texture),
-            None if keeps_own_colors => material.texture.as_ref(),
-            None => None,
+        let keeps_own_colors = body.color.is_none();
+        // A wholly clear fragment shows nothing, and must not be outlined.
+        let least_visible = 0.5 / 255.0;
+        let (translucent, kept_alpha) = match (body.solidity(primitive), opacity) {
+            (Solidity::Solid, _) => (false, None),
+            (Solidity::Cutout(cutoff), _) => (false, Some([cutoff, f32::MAX])),
+            (Solidity::Mixed, Opacity::Opaque) => (false, Some([SOLID_ALPHA, f32::MAX])),
+            (Solidity::Mixed, Opacity::Translucent) => (true, Some([least_visible, SOLID_ALPHA])),
+            (Solidity::Mixed | Solidity::Translucent, _) => (true, None),
         };
+        let own_texture = material.texture.as_ref().filter(|_| keeps_own_colors);
+        let texture = body.texture.as_ref().or(own_texture);
+        let emission = if keeps_own_colors { material.emission.extend(0.0) } else { Vec4::ZERO };
+        let emission_texture = material.emission_texture.as_ref().filter(|_| keeps_own_colors);
         let lightmap = body.object.decal.as_ref().is_some_and(|decal| decal.blend != Blend::Over);
         let flags = MaterialFlags {
             texture: if mesh.uvs.is_empty() { None } else { texture.cloned() },
+            emission_texture: if mesh.uvs.is_empty() { None } else { emission_texture.cloned() },
             vertex_colors: keeps_own_colors && !mesh.colors.is_empty(),
             lit: !(body.object.unlit || material.unlit || lightmap),
-            translucent: alpha == Alpha::Blend,
-            cutout: matches!(alpha, Alpha::Mask(_)),
+            translucent,
+            cutout: kept_alpha.is_some(),
             hatched: false,
         };
         // A texture on a built-in shape shows its own colours, and not the default grey times them.
         let textured_shape = body.texture.is_some() && body.object.shape.is_some();
         let color = body.color.unwrap_or(if textured_shape { Vec4::ONE } else { material.color });
-        let cutoff = if let Alpha::Mask(cutoff) = alpha { cutoff } else { 0.0 };
-        (flags, InstanceData { color, cutoff, ..placed })
+        (
+            flags,
+            InstanceData { color, emission, kept_alpha: kept_alpha.unwrap_or_default(), ..placed },
+        )
     }
 }
 

@@ -76,7 +76,8 @@ fn loose_lines(seen: &Seen, object: SeenBody, width: f32) -> Vec<Lines> {
         for primitive in instance.mesh.primitives.iter().filter(|it| !it.lines.is_empty()) {
             let lines = instance.mesh.lines[primitive.lines.clone()].iter().copied();
             let ribbons = Ribbons::new(segments(seen, instance, width, lines), width, instance.id);
-            let color = seen.material(instance, primitive, Default::default()).1.color;
+            let color =
+                seen.material(instance, primitive, Opacity::Any, Default::default()).1.color;
             all.push(Lines { ribbons, color, hidden: Hidden::Removed });
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat4, DVec3, DVec4};
 
 use super::{OnObject, Opacity, Seen, SeenBody, single};
-use crate::geometry::{Alpha, Frustum, Plane, Sweep, Volume};
+use crate::geometry::{Frustum, Plane, Sweep, Volume};
 use crate::options::Mechanism;
 use crate::plan::{Draws, Elements, MaterialFlags};
 use crate::scene::{Cap, Instance, Light};
@@ -156,7 +156,7 @@ fn weights(seen: &Seen, instance: &Instance, light: DVec4) -> Vec<i32> {
     // A solid's lit faces stop every ray. Of an open mesh the others count too, turned over.
     let unlit = if seen.is_solid_to(instance, light) { 0 } else { -1 };
     let mut weights = vec![0; lit.len()];
-    for primitive in mesh.primitives.iter().filter(|it| body.alpha(it) != Alpha::Blend) {
+    for primitive in mesh.primitives.iter().filter(|it| body.solidity(it).has_solid()) {
         for face in primitive.triangles.clone() {
             weights[face] = if lit[face] { 1 } else { unlit };
         }

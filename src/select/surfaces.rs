@@ -8,7 +8,7 @@ use super::{Masked, Opacity, Seen, SeenBody, single};
 use crate::geometry::{Plane, Rect};
 use crate::options::Mechanism;
 use crate::plan::{Color, Draws, Elements, InstanceData, MaterialFlags, Paint};
-use crate::scene::{self, Body, Instance};
+use crate::scene::{self, Body, Instance, SOLID_ALPHA};
 use crate::technique::cap::Cap;
 use crate::technique::mirror::Mirror;
 
@@ -139,7 +139,7 @@ impl Seen<'_> {
         };
         body.caps
             .iter()
-            .filter(|cap| opacity.includes(cap.color.w < 1.0))
+            .filter(|cap| opacity.includes(cap.color.w < SOLID_ALPHA))
             .filter_map(in_view)
             .collect()
     }
@@ -149,7 +149,7 @@ impl Seen<'_> {
         let body = &self.scene[instance.body];
         let material = MaterialFlags {
             lit: !body.object.unlit && !body.is_blank(),
-            translucent: cap.color.w < 1.0,
+            translucent: cap.color.w < SOLID_ALPHA,
             hatched: cap.slant.is_some(),
             ..MaterialFlags::default()
         };

@@ -4,7 +4,7 @@ use glam::{DMat4, DVec2, DVec3, Vec4Swizzles};
 
 use super::Viewpoint;
 use crate::error::Result;
-use crate::geometry::{Bounds, Size};
+use crate::geometry::{Bounds, Plane, Size};
 use crate::scene::{Body, Camera, Instance, Scene};
 
 /// The share of the image's width or height that a framed scene fills.
@@ -94,7 +94,15 @@ impl Viewpoint {
                 ),
             }
         };
-        framed(scene).map(of_instance).fold(0.1 * bounds.diagonal(), f64::max)
+        let distance = framed(scene).map(of_instance).fold(0.1 * bounds.diagonal(), f64::max);
+        // Stepping back changes no orthographic picture, but keeps what is not framed, such as a floor, whole.
+        let toward_eye = Plane::new(self.target, self.world_from_eye.z_axis);
+        let clear_of_all = || toward_eye.heights(&scene.bounds()).1 + 0.1 * bounds.diagonal();
+        if self.perspective || scene.bodies.iter().all(|body| body.object.framed) {
+            distance
+        } else {
+            distance.max(clear_of_all())
+        }
     }
 }
 

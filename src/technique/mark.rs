@@ -17,9 +17,9 @@ pub fn while_marked(view: &View, surfaces: &[Step], steps: Vec<Step>) -> Vec<Ste
     }
     let bit = view.frame.bits.mark;
     let mark = restyled(surfaces, |surface| {
-        // A translucent surface has stored no depth to be equal to. It shows wherever it is nearer.
+        // A translucent surface has stored no depth to be equal to. It shows unless it is farther.
         let translucent = surface.draws.meshes().iter().any(|draw| draw.material.translucent);
-        let test = if translucent { Depth::test(CompareOp::LESS) } else { Depth::VISIBLE };
+        let test = if translucent { Depth::test(CompareOp::LESS_OR_EQUAL) } else { Depth::VISIBLE };
         Pass {
             role: Role::Mark,
             depth: Depth { bias: surface.depth.bias, ..test },

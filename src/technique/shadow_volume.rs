@@ -6,9 +6,9 @@
 //! It fails where the number of casters over a point is a multiple of the counter's range. It
 //! knows geometry only, so a cutout texture casts the shadow of its whole triangle.
 
-use ash::vk::{CompareOp, StencilOp};
+use ash::vk::{CompareOp, CullModeFlags, StencilOp};
 
-use crate::plan::{Bias, Color, Depth, Draws, Pass, Stencil, Step};
+use crate::plan::{Bias, Color, Cull, Depth, Draws, Pass, Stencil, Step};
 use crate::view::{View, Warp};
 
 /// The shadows of one light on every opaque surface.
@@ -43,6 +43,8 @@ pub fn shadows(view: &View, shadows: Shadows) -> Step {
     let purpose = "Marks the visible faces of solids that are turned away from the light.";
     let dark_sides = Pass {
         depth: Depth::VISIBLE,
+        // A sheet that has each face in both windings passes for a solid. Its dark side lies in its lit one.
+        cull: Cull::Mode(CullModeFlags::BACK),
         stencil: view.stencil_test.setting(counter),
         ..view.helper("dark sides", purpose, shadows.dark_sides)
     };

@@ -44,7 +44,7 @@ pub fn translucent(view: &View, surfaces: &[Step], layers: Layers) -> Option<Ste
 fn in_order(surfaces: &[Step]) -> Vec<Step> {
     let purpose = "Blends the translucent surfaces over what is behind them, and writes no depth.";
     restyled(surfaces, |surface| Pass {
-        depth: Depth::test(CompareOp::LESS),
+        depth: Depth::test(CompareOp::LESS_OR_EQUAL),
         ..blending(surface.renamed("blend", purpose))
     })
 }
@@ -57,7 +57,8 @@ fn peeled(view: &View, surfaces: &[Step], layers: Layers) -> Vec<Step> {
     let mut steps = vec![copy(CopyDepth::ToBackup)];
     for layer in 1..=count {
         let [find, blend] = ["find", "blend"].map(|step| format!("layer {layer} {step}"));
-        // The first snapshot holds the opaque surfaces, so nothing behind them is ever found.
+        // The first snapshot holds the opaque surfaces, so nothing behind them is ever found. What lies
+        // exactly on them is, such as a translucent copy of a mesh that carries a label.
         steps.push(copy(CopyDepth::ToSnapshot));
         // A clear ignores the stencil test, but the backup also restores what it spoils outside a mirror.
         steps.push(Step::Clear(Clear {
@@ -71,6 +72,7 @@ fn peeled(view: &View, surfaces: &[Step], layers: Layers) -> Vec<Step> {
         steps.extend(restyled(surfaces, |surface| Pass {
             role: Role::Helper,
             peel: true,
+            peel_keeps_ties: layer == 1,
             depth: Depth { write: true, ..Depth::test(CompareOp::GREATER) },
             color: Color::OFF,
             query: matches!(layers, Layers::Perhaps(_)).then_some(OcclusionQuery::Layer(layer)),
@@ -79,6 +81,7 @@ fn peeled(view: &View, surfaces: &[Step], layers: Layers) -> Vec<Step> {
         }));
         steps.extend(restyled(surfaces, |surface| Pass {
             peel: true,
+            peel_keeps_ties: layer == 1,
             depth: Depth::VISIBLE,
             ..blending(surface.renamed(&blend, "Blends the fragment that was found."))
         }));

@@ -38,6 +38,10 @@ fn rewrite_mirror(plan: &Plan, group: &mut Group) {
         return;
     };
     let Paint::Flat(background) = empty.color.paint else { return };
+    // A texture would multiply the background's light along with the glass's own.
+    if seal.draws.meshes().iter().any(|draw| draw.material.emission_texture.is_some()) {
+        return;
+    }
     // Inside the rectangle this adds a pass, so it pays only if that is a part of the glass.
     let worthwhile = seal.scissor.size().pixels() / 3 * 2;
     let Some(reflected) = reach(plan, &flatten(reflection), false, worthwhile) else { return };

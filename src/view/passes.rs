@@ -26,6 +26,7 @@ impl View<'_> {
             polygon_mode: vk::PolygonMode::FILL,
             depth_clamp: false,
             peel: false,
+            peel_keeps_ties: false,
             depth: Depth::NEAREST,
             stencil: self.stencil_test,
             stencil_back: None,

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
 use serde_json::json;
-use zstencil::model::{Alpha, Wrap};
+use zstencil::model::{Alpha, Filter, Wrap};
 
 use super::glb::{Builder, CORNERS, F32, I16, U8, U16};
 use super::*;
@@ -145,9 +145,9 @@ fn a_mesh_takes_only_its_own_vertices_from_a_large_accessor() {
 #[test]
 fn a_material_keeps_its_settings_and_bakes_its_uvs() {
     let model = glb::textured().read();
-    let Material { color, texture, alpha, double_sided, unlit } = material(&model).clone();
+    let Material { color, texture, alpha, double_sided, unlit, .. } = material(&model).clone();
     assert_eq!((color, alpha, double_sided, unlit), (RED, Alpha::Mask(0.5), false, true));
-    assert_eq!(texture.unwrap().wrap, [Wrap::Clamp, Wrap::Mirror]);
+    assert_eq!(texture.unwrap().sampler.wrap, [Wrap::Clamp, Wrap::Mirror]);
     // A quarter turn about the bottom left corner selects the bottom left quarter of the image.
     let expected = [Vec2::new(0.0, 1.0), Vec2::new(0.0, 0.5), Vec2::new(0.5, 1.0)];
     assert!(model.meshes[0].uvs.iter().zip(expected).all(|(uv, to)| uv.abs_diff_eq(to, 1e-6)));
@@ -170,4 +170,22 @@ fn only_base_colour_images_are_read_and_materials_share_them() {
     let [a, b] = [0, 1].map(|i| model.meshes[0].primitives[i].material.texture.clone().unwrap());
     assert!(Arc::ptr_eq(&a, &b) && model.warnings.is_empty());
     assert_eq!(material(&model).color, BLUE);
+}
+
+#[test]
+fn emission_filters_and_transmission_are_read() {
+    let mut file = glb::textured();
+    file.json["samplers"][0] = json!({"magFilter": 9728, "minFilter": 9987});
+    file.json["materials"][0] = json!({
+        "emissiveFactor": [1, 0.5, 0],
+        "emissiveTexture": {"index": 0},
+        "pbrMetallicRoughness": {"metallicFactor": 0},
+        "extensions": {"KHR_materials_emissive_strength": {"emissiveStrength": 2}, "KHR_materials_transmission": {"transmissionFactor": 1}},
+    });
+    file.attribute("TEXCOORD_0", &[[0.0; 2]; 3]);
+    let model = file.read();
+    let Material { emission, emission_texture, color, alpha, .. } = material(&model).clone();
+    assert_eq!((emission.to_array(), color.w, alpha), ([2.0, 1.0, 0.0], 0.25, Alpha::Blend));
+    let sampler = emission_texture.unwrap().sampler;
+    assert_eq!([sampler.magnify, sampler.minify], [Filter::Nearest, Filter::Linear]);
 }

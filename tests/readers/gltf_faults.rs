@@ -15,7 +15,7 @@ fn assert_refused_with(mut file: Builder, pointer: &str, value: Value, parts: &[
 fn what_is_missing_or_not_drawn_is_a_warning() {
     let mut file = glb::textured();
     file.json["images"][0] = json!({"uri": "gone.png"});
-    file.json["extensionsRequired"] = json!(["ACME_sparkle"]);
+    file.json["extensionsUsed"] = json!(["ACME_sparkle"]);
     let points = json!({"attributes": {"POSITION": 0}, "mode": 0});
     file.json["meshes"][0]["primitives"] = json!([file.primitive().clone(), points]);
     let model = file.read();
@@ -76,12 +76,21 @@ fn an_index_out_of_range_is_refused() {
 }
 
 #[test]
-fn nan_is_refused_in_a_position_and_computed_anew_in_a_normal() {
+fn nan_costs_its_face_in_a_position_and_is_computed_anew_in_a_normal() {
     let mut file = Builder::triangle();
     file.attribute("NORMAL", &[[f32::NAN; 3]; 3]);
     assert_eq!(file.read().meshes[0].normals, [glam::Vec3::ZERO; 3]);
     file.attribute("POSITION", &[[0.0; 3], [f32::NAN; 3], [1.0; 3]]);
-    assert_refused("a.glb", file.glb(), &["vertex 1", "not finite"]);
+    assert_refused("a.glb", file.glb(), &["nothing to draw", "vertex 1", "not finite"]);
+}
+
+#[test]
+fn a_required_extension_is_refused_unless_it_changes_only_the_look() {
+    let mut file = Builder::triangle();
+    file.json["extensionsRequired"] = json!(["KHR_materials_sheen"]);
+    assert_warns(&file.read(), "KHR_materials_sheen");
+    file.json["extensionsRequired"] = json!(["ACME_packed_meshes"]);
+    assert_refused("a.glb", file.glb(), &["requires", "ACME_packed_meshes"]);
 }
 
 #[test]

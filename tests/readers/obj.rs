@@ -76,8 +76,9 @@ fn vertex_colours_become_linear_in_either_range() {
 }
 
 #[test]
-fn opacity_comes_from_d_then_tr_and_is_never_zero() {
-    let cases = [("d 0.25\nTr 0.5", 0.25), ("Tr 0.25", 0.75), ("Tr 1", 1.0), ("d 1", 1.0)];
+fn opacity_comes_from_d_then_tr_and_only_d_can_make_it_zero() {
+    let cases =
+        [("d 0.25\nTr 0.5", 0.25), ("Tr 0.25", 0.75), ("Tr 1", 1.0), ("d 1", 1.0), ("d 0", 0.0)];
     for (statements, alpha) in cases {
         let model = with_material(&Folder::new(), &format!("Kd 0.5\n{statements}"));
         assert!(material(&model).color.abs_diff_eq(Vec4::splat(MID_GREY).with_w(alpha), 1e-5));
@@ -94,7 +95,7 @@ fn a_texture_is_found_under_the_name_another_machine_gave_it() {
         ["maps\\Old Wood.PNG", "-s 1 1 -bm 2 Maps/old wood.png", "C:\\Users\\me\\beside.png"]
     {
         let model = with_material(&folder, &format!("Kd 0 0 0\nmap_Kd -clamp on {name}"));
-        assert_eq!(material(&model).texture.as_ref().unwrap().wrap, [Wrap::Clamp; 2]);
+        assert_eq!(material(&model).texture.as_ref().unwrap().sampler.wrap, [Wrap::Clamp; 2]);
         assert_eq!((material(&model).color, model.files.len()), (Vec4::ONE, 3));
         assert_eq!(model.warnings, [""; 0]);
     }
@@ -130,7 +131,6 @@ fn a_fault_is_reported_with_its_line() {
         ("f 1 2 -9", "\"-9\""),
         ("f 0 1 2", "from 1"),
         ("f 1", "too few"),
-        ("v 1 nan 0", "\"nan\""),
         ("v 1,5 0 0", "\"1,5\""),
         ("v 1 2", "three numbers"),
         (&huge, "limit"),
@@ -139,4 +139,67 @@ fn a_fault_is_reported_with_its_line() {
         assert_refused("a.obj", format!("{SQUARE}{statement}\n"), &["line 6", part]);
     }
     assert_refused("a.obj", "v 0 0 0\nv 1 1 1\n", &["2 points have no faces"]);
+}
+
+#[test]
+fn a_number_that_is_not_finite_costs_only_its_face_or_its_attribute() {
+    for bad in ["nan", "-nan(ind)", "1.#QNAN", "-inf", "1e300"] {
+        let model =
+            read("a.obj", format!("{SQUARE}v {bad} 0 0\nvt {bad} 0\nf 1 2 5\nf 1/1 2/1 3/1\n"));
+        assert_eq!(areas(&model), [0.5; 3], "{bad}");
+        assert_warns(&model, "position");
+        assert_warns(&model, "texture coordinate");
+    }
+}
+
+#[test]
+fn smoothing_groups_decide_which_faces_share_a_normal() {
+    // A roof with a right angle at its ridge.
+    let normals = |first: &str, second: &str| {
+        let text =
+            format!("v 0 1 0\nv 0 1 1\nv 1 0 0\nv -1 0 0\n{first}\nf 1 2 3\n{second}\nf 2 1 4\n");
+        read("a.obj", text).meshes.remove(0).normals
+    };
+    let slope = Vec3::new(1.0, 1.0, 0.0).normalize();
+    assert!(normals("s 1", "")[0].abs_diff_eq(Vec3::Y, 1e-6));
+    assert!(normals("s 1", "s 2")[0].abs_diff_eq(slope, 1e-6));
+    assert!(normals("s off", "")[0].abs_diff_eq(slope, 1e-6));
+    assert_eq!(normals("", ""), []);
+}
+
+#[test]
+fn a_lone_material_needs_no_usemtl_and_its_texture_options_move_the_uvs() {
+    let folder = Folder::new();
+    folder.write("a.png", png());
+    folder.write("a.mtl", "newmtl only\nmap_Kd -s 4 2 1 -o 0.5 0.25 a.png");
+    let model =
+        folder.read("a.obj", "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 1 1\nf 1/1 2/1 3/1");
+    assert!(material(&model).texture.is_some() && model.warnings.is_empty());
+    // The file counts v from the bottom.
+    assert_eq!(model.meshes[0].uvs[0], Vec2::new(4.5, 1.0 - 2.25));
+}
+
+#[test]
+fn a_separate_alpha_map_cuts_holes_at_the_larger_of_the_two_sizes() {
+    let folder = Folder::new();
+    folder.write("red.png", png());
+    let holes = image::GrayImage::from_fn(4, 4, |x, _| [if x < 2 { 0 } else { 255 }].into());
+    holes.save(folder.0.path().join("holes.png")).unwrap();
+    let model = with_material(&folder, "map_Kd red.png\nmap_d holes.png");
+    let image = &material(&model).texture.as_ref().unwrap().image;
+    assert_eq!([image[(1, 3)].0, image[(2, 3)].0], [[255, 0, 0, 0], [255, 0, 0, 255]]);
+    assert_eq!((material(&model).alpha, model.warnings.len()), (Alpha::Mask(0.5), 0));
+}
+
+#[test]
+fn faces_in_both_windings_become_single_sided_and_lone_ones_do_not() {
+    for between in ["", "g other side\n"] {
+        let lone = "v 2 0 0\nf 2 5 3\n";
+        let model =
+            read("a.obj", format!("usemtl front\n{SQUARE}{lone}{between}usemtl back\nf 4 3 2 1\n"));
+        let primitives = model.meshes.iter().flat_map(|mesh| &mesh.primitives);
+        let sides: Vec<_> =
+            primitives.map(|it| (it.triangles.len(), it.material.double_sided)).collect();
+        assert_eq!(sides, [(1, true), (2, false), (2, false)]);
+    }
 }

@@ -105,3 +105,12 @@ fn a_damaged_file_is_refused_with_the_place() {
         assert_refused("a.ply", TEXT.replace(good, bad), parts);
     }
 }
+
+#[test]
+fn values_past_the_end_of_a_row_are_left_out_and_wrapped_rows_still_read() {
+    let longer = read("a.ply", TEXT.replace("1 0 0", "1 0 0 7 7").replace("2 3\n", "2 3 0.5\n"));
+    assert_warns(&longer, "more values");
+    for model in [longer, read("a.ply", TEXT.replace("1 1 0", "1\n1 0"))] {
+        assert_eq!(triangles(&model), triangles(&read("a.ply", TEXT)));
+    }
+}

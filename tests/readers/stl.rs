@@ -32,6 +32,7 @@ fn both_conventions_for_facet_colours_are_read() {
     let colors = |header, spare| read("a.stl", binary(header, 1, spare)).meshes.remove(0).colors;
     assert_eq!(colors(b"VisCAM", 0x801f), [BLUE; 3]);
     assert_eq!(colors(b"COLOR=\xff\xff\xff\xff", 0x001f), [RED; 3]);
+    assert_eq!(colors(b"COLOR=\0\0\xff\xff", 0x8000), [BLUE; 3]);
     assert_eq!(colors(b"spaces in the spare bytes", 0x2020), []);
 }
 
@@ -39,8 +40,13 @@ fn both_conventions_for_facet_colours_are_read() {
 fn a_damaged_file_is_refused_with_the_place() {
     assert_refused("a.stl", binary(b"solid", u32::MAX, 0), &["4294967295 triangles", "after 1"]);
     assert_refused("a.stl", &TEXT[..TEXT.find("endloop").unwrap()], &["line 6", "inside a facet"]);
-    assert_refused("a.stl", TEXT.replace("1 0 0", "inf 0 0"), &["line 5", "\"inf\""]);
+    assert_refused("a.stl", TEXT.replace("1 0 0", "inf 0 0"), &["nothing to draw", "vertex 1"]);
     let mut bytes = binary(b"", 1, 0);
     bytes[108..112].copy_from_slice(&f32::NAN.to_le_bytes());
     assert_refused("a.stl", bytes, &["vertex 1", "not finite"]);
+}
+
+#[test]
+fn a_comment_may_come_before_solid() {
+    assert_eq!(areas(&read("a.stl", format!("# made by hand\n\n{TEXT}"))), [0.5]);
 }

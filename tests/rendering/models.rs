@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3, Vec3};
-use zstencil::model::{Material, MeshData, Model, Node, PrimitiveData, Texture, Wrap};
+use zstencil::model::{Material, MeshData, Model, Node, PrimitiveData, Texture};
 use zstencil::scene::Shape;
 
 pub fn named(name: &str) -> Arc<Model> {
@@ -58,13 +58,13 @@ fn revolved(sides: u32, profile: &[[f32; 2]]) -> Vec<[Vec3; 3]> {
     (0..sides).flat_map(|side| profile.windows(2).flat_map(move |ends| quad(side, ends))).collect()
 }
 
-fn triangles(mesh: &MeshData) -> Vec<[Vec3; 3]> {
+pub fn triangles(mesh: &MeshData) -> Vec<[Vec3; 3]> {
     let corners = |face: &[u32; 3]| face.map(|corner| mesh.positions[corner as usize]);
     mesh.primitives[0].triangles.iter().map(corners).collect()
 }
 
 /// Triangles that share no vertex, as in an STL file.
-fn soup(faces: Vec<[Vec3; 3]>) -> MeshData {
+pub fn soup(faces: Vec<[Vec3; 3]>) -> MeshData {
     let triangles = (0..faces.len() as u32).map(|face| [0, 1, 2].map(|at| 3 * face + at)).collect();
     MeshData {
         positions: faces.concat(),
@@ -93,5 +93,5 @@ pub fn placed(model: &Model, places: impl IntoIterator<Item = (DVec3, DVec3)>) -
 pub fn chequer() -> Arc<Texture> {
     let texel =
         |x: u32, y: u32| image::Rgba([255, 255, 255, [255, 0][(x / 3 + y / 4) as usize % 2]]);
-    Arc::new(Texture { image: image::RgbaImage::from_fn(12, 12, texel), wrap: [Wrap::Repeat; 2] })
+    Arc::new(Texture::new(image::RgbaImage::from_fn(12, 12, texel)))
 }

@@ -238,12 +238,16 @@ fn caps_fill_overlapping_solids_and_leave_bores_open() {
 }
 
 #[test]
-fn a_bad_mesh_gets_a_warning_by_name_and_no_cap_outside_it() {
+fn a_bad_mesh_gets_no_cap_outside_it_and_an_open_one_a_warning_by_name() {
     let mut renderer = renderer();
     let sound = draw(&mut renderer, &cut("cube soup"), &small());
-    for model in ["cube less a face", "cube with a flipped face"] {
+    for (model, is_open) in [("cube less a face", true), ("cube with a flipped face", false)] {
         let scene = build(&cut(model));
-        assert!(scene.warnings().iter().any(|warning| warning.contains("part")), "{model}");
+        assert_eq!(
+            scene.warnings().iter().any(|warning| warning.contains("part")),
+            is_open,
+            "{model}"
+        );
         for options in kit::settings(&renderer) {
             let frame = renderer.render(&scene, &options).unwrap();
             let capped = |at| kit::around(frame.size, at, 1.0).any(|near| sound.color[near] == RED);
@@ -309,6 +313,7 @@ fn a_material_obeys_its_alpha_mode_and_its_sidedness() {
                 alpha,
                 double_sided,
                 unlit: true,
+                ..Material::default()
             };
             let model = models::with_material(Shape::Quad, material);
             scene.objects[..2].iter_mut().for_each(|object| object.geometry = Some(model.clone()));

@@ -276,7 +276,8 @@ impl<'a> ZBuffer<'a> {
             pixel.doubtful |= fragment.depth.too_close_to(pixel.snapshot);
             let reversed = self.plan.mapping.mode == DepthMode::Reversed;
             let nearer = if reversed { Ordering::Greater } else { Ordering::Less };
-            if fragment.depth.value.total_cmp(&pixel.snapshot.value) != nearer {
+            let order = fragment.depth.value.total_cmp(&pixel.snapshot.value);
+            if order != nearer && !(pass.peel_keeps_ties && order.is_eq()) {
                 return;
             }
         }

@@ -180,7 +180,13 @@ impl Group {
             return Material { color: self.set.colors.map_or(plain.color, |_| Vec4::ONE), ..plain };
         };
         let mut material = materials[&index].clone();
-        if self.set.uvs.is_none() && material.texture.take().is_some() {
+        if self.set.uvs.is_none()
+            && (material.texture.is_some() || material.emission_texture.is_some())
+        {
+            material.texture = None;
+            if material.emission_texture.take().is_some() {
+                material.emission = Vec3::ZERO;
+            }
             file.source
                 .warn(format!("material {index} has a texture, but a mesh has no uvs for it"));
         }

@@ -15,7 +15,7 @@ use std::borrow::Cow;
 use std::collections::hash_map::Entry;
 use std::collections::{BTreeSet, HashMap};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use glam::DAffine3;
 use gltf::Glb;
 use rayon::prelude::*;
@@ -30,9 +30,11 @@ use scene::Visit;
 use skin::Skin;
 use vertices::Pose;
 
-const EXTENSIONS: [&str; 10] = [
+const EXTENSIONS: [&str; 12] = [
     draco::EXTENSION,
     material::WEBP,
+    material::EMISSIVE_STRENGTH,
+    material::TRANSMISSION,
     meshopt::EXTENSIONS[0],
     meshopt::EXTENSIONS[1],
     "EXT_mesh_gpu_instancing",
@@ -61,6 +63,17 @@ pub fn read(bytes: &[u8], source: &Source) -> Result<Model> {
     let mut document = Document::parse(&text::decode(&json))?;
     if document.nodes.is_empty() {
         document.place_each_mesh();
+    }
+    // Extensions of materials, textures and lights change only the look, so the shape is right without them.
+    let is_cosmetic = |name: &str| {
+        ["_materials_", "_texture", "_lights_", "_techniques_"].iter().any(|it| name.contains(it))
+    };
+    let is_missed = |name: &&String| !EXTENSIONS.contains(&name.as_str()) && !is_cosmetic(name);
+    if let Some(name) = document.extensions_required.iter().find(is_missed) {
+        bail!(
+            "it requires the extension {}, which cannot be read; export it without that",
+            quote(name)
+        );
     }
     let named = document.extensions_used.iter().chain(&document.extensions_required);
     for name in named.filter(|name| !EXTENSIONS.contains(&name.as_str())) {

@@ -3,6 +3,7 @@
 //! The `tobj` crate gives no line numbers, reads a long `l` as a polygon, misaligns attributes that
 //! only some faces have, and panics on `Kd 0.5`. So the two small grammars are here.
 
+mod derive;
 mod mtl;
 mod parse;
 
@@ -18,8 +19,15 @@ use super::{Alpha, Material, MeshData, Model, PrimitiveData, color, origin, text
 use parse::{ABSENT, Corner, Obj, Object, Shape};
 
 pub fn read(bytes: &[u8], source: &Source) -> Result<Model> {
-    let obj = parse::parse(&text::decode(bytes), source)?;
-    let materials = mtl::materials(&obj.libraries, &obj.materials, source);
+    let mut obj = parse::parse(&text::decode(bytes), source)?;
+    check_indices(&obj)?;
+    let (materials, transforms) = mtl::materials(&obj.libraries, &obj.materials, source);
+    if obj.materials.is_empty() && materials.len() == 1 {
+        let elements = obj.objects.iter_mut().flat_map(|object| &mut object.elements);
+        elements.for_each(|element| element.material = 0);
+    }
+    derive::smoothing_groups(&mut obj, source)?;
+    derive::texture_transforms(&mut obj, &transforms, source)?;
     let mut vertices = Vertices { first: vec![ABSENT; obj.positions.len()], ..Vertices::default() };
     let mut model = Model::default();
     for object in &obj.objects {
@@ -92,7 +100,6 @@ fn primitives(
             let place = || format!("line {}", element.line);
             ring.clear();
             for &corner in corners.by_ref().take(element.corners as usize) {
-                check(corner, obj).with_context(place)?;
                 ring.push(vertices.number(corner));
             }
             let position = |v: u32| obj.positions[vertices.corners[v as usize].position as usize];
@@ -106,6 +113,18 @@ fn primitives(
 }
 
 /// This waits for the end of the file, because a face may come before its vertices.
+fn check_indices(obj: &Obj) -> Result<()> {
+    for object in &obj.objects {
+        let mut corners = object.corners.iter();
+        for element in &object.elements {
+            let mut own = corners.by_ref().take(element.corners as usize);
+            own.try_for_each(|&corner| check(corner, obj))
+                .with_context(|| format!("line {}", element.line))?;
+        }
+    }
+    Ok(())
+}
+
 fn check(corner: Corner, obj: &Obj) -> Result<()> {
     let within = |index: u32, count: usize, what: &str| {
         ensure!(

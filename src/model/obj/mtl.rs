@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
-use glam::{Vec3, Vec4};
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use image::{RgbaImage, imageops};
 use rayon::prelude::*;
 
 use crate::model::source::{self, Source};
 use crate::model::text::{self, quote};
-use crate::model::{Alpha, Material, Texture, Wrap, color, texture};
+use crate::model::{Alpha, Material, Sampler, Texture, Wrap, color, texture};
 
 /// One `newmtl`, as written.
 #[derive(Default)]
@@ -18,8 +19,16 @@ struct Entry {
     diffuse: Option<Vec3>,
     dissolve: Option<f32>,
     transparency: Option<f32>,
-    diffuse_map: Option<Map>,
-    alpha_map: Option<Map>,
+    maps: Maps,
+    /// From the options `-s` and `-o` of `map_Kd`.
+    transform: Affine2,
+}
+
+/// The images that become one texture.
+#[derive(Default, PartialEq, Eq, Hash)]
+struct Maps {
+    diffuse: Option<Map>,
+    alpha: Option<Map>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -30,8 +39,13 @@ struct Map {
     wrap: Wrap,
 }
 
-/// A material for each of `names`.
-pub fn materials(libraries: &[String], names: &[String], source: &Source) -> Vec<Material> {
+/// A material for each of `names`, and how it moves texture coordinates. If there are no names and the
+/// libraries hold one material, it gives that one: scanners write no `usemtl` for it.
+pub fn materials(
+    libraries: &[String],
+    names: &[String],
+    source: &Source,
+) -> (Vec<Material>, Vec<Affine2>) {
     let mut entries = HashMap::new();
     let mut seen = HashSet::new();
     let mut all_read = true;
@@ -49,14 +63,15 @@ pub fn materials(libraries: &[String], names: &[String], source: &Source) -> Vec
         }
         entry
     };
-    let used: Vec<_> = names.iter().map(find).collect();
-    let maps: HashSet<_> = used.iter().flatten().flat_map(|entry| &entry.diffuse_map).collect();
-    let load = |map: &Map| texture::named(&map.folder, &map.name, map.wrap, source);
-    let textures: HashMap<_, _> = maps.into_par_iter().map(|map| (map, load(map))).collect();
-    let material = |entry: &Entry| {
-        entry.material(entry.diffuse_map.as_ref().and_then(|map| textures[map].clone()), source)
+    let used: Vec<_> = match (names, entries.len()) {
+        ([], 1) => entries.values().map(Some).collect(),
+        _ => names.iter().map(find).collect(),
     };
-    used.into_iter().map(|entry| entry.map(material).unwrap_or_default()).collect()
+    let maps: HashSet<_> = used.iter().flatten().map(|entry| &entry.maps).collect();
+    let textures: HashMap<_, _> =
+        maps.into_par_iter().map(|maps| (maps, maps.load(source))).collect();
+    let material = |entry: &Entry| (entry.material(textures[&entry.maps].clone()), entry.transform);
+    used.into_iter().map(|entry| entry.map(material).unwrap_or_default()).unzip()
 }
 
 /// A space may separate names or belong to one, so only `.mtl` ends a name.
@@ -105,41 +120,77 @@ impl Entry {
             },
             "d" => self.dissolve = one()?,
             "tr" => self.transparency = one()?,
-            "map_kd" => self.diffuse_map = Some(Map::read(rest, folder, source)?),
-            "map_d" => self.alpha_map = Some(Map::read(rest, folder, source)?),
+            "map_kd" => {
+                let (map, transform) = Map::read(rest, folder, source)?;
+                (self.maps.diffuse, self.transform) = (Some(map), transform);
+            }
+            "map_d" => self.maps.alpha = Some(Map::read(rest, folder, source)?.0),
             _ => {}
         }
         Ok(())
     }
 
-    fn material(&self, texture: Option<Arc<Texture>>, source: &Source) -> Material {
-        // Exporters disagree on which way `Tr` runs, and nobody means an invisible surface.
-        let opacity = self.dissolve.or(self.transparency.map(|transparency| 1.0 - transparency));
-        let opacity = opacity.filter(|&opacity| opacity > 0.0).unwrap_or(1.0).min(1.0);
+    fn material(&self, texture: Option<Arc<Texture>>) -> Material {
+        // Exporters disagree on which way `Tr` runs, so `Tr 1` is taken to mean opaque and not invisible.
+        let from_transparency =
+            self.transparency.map(|it| 1.0 - it).filter(|&opacity| opacity > 0.0);
+        let opacity = self.dissolve.or(from_transparency).unwrap_or(1.0).clamp(0.0, 1.0);
         // Maya writes a black `Kd` beside a texture, which would hide it.
-        let diffuse = self.diffuse.filter(|&kd| kd != Vec3::ZERO || self.diffuse_map.is_none());
+        let diffuse = self.diffuse.filter(|&kd| kd != Vec3::ZERO || self.maps.diffuse.is_none());
         let color = match diffuse {
             Some(diffuse) => color::linear_from_srgb(diffuse.extend(1.0)),
-            None if texture.is_some() => Vec4::ONE,
+            None if texture.is_some() && self.maps.diffuse.is_some() => Vec4::ONE,
             None => Material::default().color,
         };
-        let alpha = match &self.alpha_map {
-            Some(map) if self.diffuse_map.as_ref().is_none_or(|own| own.name != map.name) => {
-                source.warn(format!("the separate alpha map {} is ignored", quote(&map.name)));
-                Alpha::Opaque
-            }
+        let alpha = match self.maps.alpha {
+            _ if opacity < 1.0 => Alpha::Blend,
             Some(_) => Alpha::Mask(0.5),
             None => Alpha::Opaque,
         };
-        let alpha = if opacity < 1.0 { Alpha::Blend } else { alpha };
         Material { color: color.with_w(opacity), texture, alpha, ..Material::default() }
     }
 }
 
+impl Maps {
+    /// The diffuse map, or else white, with the alpha map in its alpha channel.
+    fn load(&self, source: &Source) -> Option<Arc<Texture>> {
+        let read = |map: &Map| texture::image_named(&map.folder, &map.name, source);
+        let is_separate = |map: &&Map| self.diffuse.as_ref().is_none_or(|own| own.name != map.name);
+        let image = match (
+            self.diffuse.as_ref().and_then(read),
+            self.alpha.as_ref().filter(is_separate).and_then(read),
+        ) {
+            (diffuse, None) => diffuse?,
+            (diffuse, Some(alpha)) => with_alpha(diffuse, alpha),
+        };
+        let wrap = [self.diffuse.as_ref().or(self.alpha.as_ref())?.wrap; 2];
+        Some(Arc::new(Texture::with_sampler(image, Sampler { wrap, ..Sampler::default() })))
+    }
+}
+
+/// An alpha map is an image's own alpha if it has any, and else its grey.
+fn with_alpha(diffuse: Option<RgbaImage>, alpha: RgbaImage) -> RgbaImage {
+    let channel = if alpha.pixels().any(|texel| texel[3] < 255) { 3 } else { 0 };
+    let mut image = diffuse.unwrap_or_else(|| RgbaImage::from_pixel(1, 1, [255; 4].into()));
+    // The smaller of the two is enlarged, so that neither loses detail.
+    let (width, height) = std::cmp::max_by_key(&image, &alpha, |it| it.len()).dimensions();
+    let fitted = |it: RgbaImage| match it.dimensions() == (width, height) {
+        true => it,
+        false => imageops::resize(&it, width, height, imageops::FilterType::Triangle),
+    };
+    image = fitted(image);
+    image
+        .pixels_mut()
+        .zip(fitted(alpha).pixels())
+        .for_each(|(texel, from)| texel[3] = from[channel]);
+    image
+}
+
 impl Map {
-    /// Options come first. The rest of the line is the name, spaces and all.
-    fn read(mut line: &str, folder: &Path, source: &Source) -> Result<Self> {
-        let mut wrap = Wrap::Repeat;
+    /// Options come first. The rest of the line is the name, spaces and all. It also returns how the
+    /// options move texture coordinates.
+    fn read(mut line: &str, folder: &Path, source: &Source) -> Result<(Self, Affine2)> {
+        let (mut wrap, mut scale, mut offset) = (Wrap::Repeat, Vec2::ONE, Vec2::ZERO);
         loop {
             let (option, rest) = text::first_word(line);
             let (value, after) = text::first_word(rest);
@@ -152,9 +203,16 @@ impl Map {
                 | "-texres" | "-type" => after,
                 "-mm" | "-o" | "-s" | "-t" => {
                     let (numbers, after) = leading_numbers(rest);
-                    let neutral = if option == "-s" { 1.0 } else { 0.0 };
-                    if option != "-mm" && numbers.iter().take(2).any(|&n| n != neutral) {
-                        source.warn(format!("the texture option {option} is ignored"));
+                    let given = |or: f64| {
+                        Vec2::from([0, 1].map(|at| *numbers.get(at).unwrap_or(&or) as f32))
+                    };
+                    match option {
+                        "-s" => scale = given(1.0),
+                        "-o" => offset = given(0.0),
+                        "-t" if given(0.0) != Vec2::ZERO => {
+                            source.warn("the texture option -t is ignored".into())
+                        }
+                        _ => {}
                     }
                     after
                 }
@@ -162,7 +220,10 @@ impl Map {
             };
         }
         ensure!(!line.is_empty(), "it names no file");
-        Ok(Self { folder: folder.into(), name: line.into(), wrap })
+        // The options count v from the bottom of the image, and our coordinates from its top.
+        offset.y = 1.0 - scale.y - offset.y;
+        let transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
+        Ok((Self { folder: folder.into(), name: line.into(), wrap }, transform))
     }
 }
 

@@ -46,12 +46,32 @@ pub struct Object {
     pub corners: Vec<Corner>,
 }
 
+impl Object {
+    /// Each face or line, with its corners.
+    pub fn shapes(&mut self) -> impl Iterator<Item = (&Element, &mut [Corner])> {
+        let mut rest = &mut self.corners[..];
+        self.elements
+            .iter()
+            .map_while(move |it| Some((it, rest.split_off_mut(..it.corners as usize)?)))
+    }
+}
+
 pub struct Element {
     pub shape: Shape,
     pub corners: u32,
     /// An index into [`Obj::materials`], or [`ABSENT`].
     pub material: u32,
+    pub smoothing: Smoothing,
     pub line: u32,
+}
+
+/// What the last `s` statement said.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Smoothing {
+    #[default]
+    Unstated,
+    Flat,
+    Group(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -74,7 +94,12 @@ pub fn parse(text: &str, source: &Source) -> Result<Obj> {
         parser.read(&statement, line as u32, source).with_context(|| format!("line {line}"))?;
     }
     let mut obj = parser.obj;
-    let largest = obj.colors.iter().flatten().fold(0.0, |max, color| color.max_element().max(max));
+    let largest = obj
+        .colors
+        .iter()
+        .flatten()
+        .filter(|color| color.is_finite())
+        .fold(0.0, |max, color| color.max_element().max(max));
     let full = color::full_scale(largest.into()) as f32;
     for color in obj.colors.iter_mut().flatten() {
         let alpha = if color.w == NO_ALPHA { 1.0 } else { color.w / full };
@@ -110,6 +135,7 @@ struct Parser {
     current: Option<usize>,
     /// The groups of this `o`, which a later `g` may go back to.
     groups: HashMap<String, usize>,
+    smoothing: Smoothing,
     material: u32,
     materials: HashMap<String, u32>,
 }
@@ -117,14 +143,16 @@ struct Parser {
 impl Parser {
     fn read(&mut self, statement: &str, line: u32, source: &Source) -> Result<()> {
         let (keyword, rest) = text::first_word(statement);
-        // Names keep their `#`, as in "Material #25". Among numbers it starts a comment.
-        let comment = memchr::memchr(b'#', rest.as_bytes()).unwrap_or(rest.len());
+        // Names keep their `#`, as in "Material #25". Among numbers it starts a comment, except in `1.#QNAN`.
+        let comment =
+            memchr::memchr_iter(b'#', rest.as_bytes()).find(|&at| !rest[..at].ends_with("1."));
+        let comment = comment.unwrap_or(rest.len());
         let mut words = rest[..comment].split_ascii_whitespace();
         match keyword {
             "v" => self.position(words, source)?,
             "vt" => {
-                let u = text::number(words.next().unwrap_or_default())?;
-                let v = words.next().map_or(Ok(0.0), text::number)?;
+                let u = text::vertex_number(words.next().unwrap_or_default())?;
+                let v = words.next().map_or(Ok(0.0), text::vertex_number)?;
                 // OBJ measures v from the bottom of the image.
                 self.obj.uvs.push(Vec2::new(u as f32, (1.0 - v) as f32));
             }
@@ -144,8 +172,14 @@ impl Parser {
             "mtllib" => self.obj.libraries.push(rest.into()),
             "p" => source.warn("points are not drawn".into()),
             "curv" | "curv2" | "surf" => source.warn("free-form shapes are not drawn".into()),
-            // Smoothing groups, and the settings of free-form shapes.
-            "s" | "mg" | "vp" | "cstype" | "deg" | "parm" | "trim" | "hole" | "end" => {}
+            "s" => {
+                self.smoothing = match words.next().unwrap_or("off") {
+                    "off" | "0" => Smoothing::Flat,
+                    group => Smoothing::Group(group.parse().unwrap_or(1)),
+                }
+            }
+            // The settings of free-form shapes.
+            "mg" | "vp" | "cstype" | "deg" | "parm" | "trim" | "hole" | "end" => {}
             _ => source.warn(format!("the statement {} is ignored", quote(keyword))),
         }
         Ok(())
@@ -162,7 +196,7 @@ impl Parser {
         let mut rgba = [0.0, 0.0, 0.0, NO_ALPHA];
         let mut channels = 0;
         for (channel, word) in rgba.iter_mut().zip(words) {
-            *channel = text::number(word)? as f32;
+            *channel = text::vertex_number(word)? as f32;
             channels += 1;
         }
         if channels >= 3 {
@@ -206,7 +240,13 @@ impl Parser {
         source.budget.spend(count + 2, size_of::<Corner>())?;
         // Old exporters write a loose edge as a face of two corners.
         let shape = if count == 2 { Shape::Polyline } else { shape };
-        elements.push(Element { shape, corners: count as u32, material: self.material, line });
+        elements.push(Element {
+            shape,
+            corners: count as u32,
+            material: self.material,
+            smoothing: self.smoothing,
+            line,
+        });
         Ok(())
     }
 

@@ -59,7 +59,14 @@ pub fn read<'a>(
         return read_tables(header, &mut Binary { rest: body, big_endian }, wanted, source);
     }
     let text = text::decode(body);
-    let mut words = Words { rest: &text };
+    // Some files wrap their rows, or join them. Others have a line for each, with values that no header lists.
+    let rows = header
+        .elements
+        .iter()
+        .filter(|it| !it.properties.is_empty())
+        .fold(0, |sum: usize, it| sum.saturating_add(it.count));
+    let line_for_each_row = text::lines(&text).filter(|(_, line)| !line.is_empty()).count() == rows;
+    let mut words = Words { rest: &text, line_for_each_row };
     read_tables(header, &mut words, wanted, source).with_context(|| {
         let lines = text::lines(&text[..text.len() - words.rest.len()]).count();
         format!("line {}", header.lines + 1 + lines)
@@ -91,6 +98,7 @@ fn read_tables<'a>(
         for row in 0..count {
             read_row(element, &mut columns, values, source)
                 .with_context(|| format!("{name} {row} of {count}"))?;
+            values.end_row(source);
         }
         tables.push(Table { element, columns });
     }
@@ -133,11 +141,13 @@ fn read_row(
 /// What the encodings have in common.
 trait Values {
     fn next(&mut self, scalar: Scalar) -> Result<f64>;
+    fn end_row(&mut self, _: &Source) {}
     fn rest(&self) -> &[u8];
 }
 
 struct Words<'a> {
     rest: &'a str,
+    line_for_each_row: bool,
 }
 
 impl Values for Words<'_> {
@@ -147,8 +157,19 @@ impl Values for Words<'_> {
         let word = text::first_word(start).0;
         self.rest = &start[word.len()..];
         ensure!(!word.is_empty(), "the file ends here; {EXPORT_AGAIN}");
-        // NaN is let through, because it is harmless in a property that is not drawn.
-        word.parse().or_else(|_| text::number(word))
+        text::vertex_number(word)
+    }
+
+    fn end_row(&mut self, source: &Source) {
+        if self.line_for_each_row {
+            let end = memchr::memchr2(b'\n', b'\r', self.rest()).unwrap_or(self.rest.len());
+            let (extra, rest) = self.rest.split_at(end);
+            if !extra.trim_ascii().is_empty() {
+                source
+                    .warn("rows have more values than the header lists; those are left out".into());
+            }
+            self.rest = rest;
+        }
     }
 
     fn rest(&self) -> &[u8] {

@@ -6,6 +6,8 @@
 mod body;
 mod header;
 
+use std::sync::Arc;
+
 use anyhow::{Context, Result, ensure};
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
@@ -13,7 +15,7 @@ use rayon::prelude::*;
 use super::polygon::{self, Triangulator};
 use super::source::{EXPORT_AGAIN, Source};
 use super::text::{self, quote};
-use super::{Material, MeshData, Model, PrimitiveData, Wrap, color, origin, texture};
+use super::{Material, MeshData, Model, PrimitiveData, Texture, color, origin, texture};
 use body::{Column, Table};
 use header::{Header, Scalar};
 
@@ -238,8 +240,8 @@ fn set_materials(mesh: &mut MeshData, textures: &[String], source: &Source) {
     let plain = color::material_for(&mut mesh.colors);
     mesh.primitives.par_iter_mut().enumerate().for_each(|(number, primitive)| {
         let name = textures.get(number).filter(|_| !primitive.triangles.is_empty());
-        let texture =
-            name.and_then(|name| texture::named(source.folder(), name, Wrap::Repeat, source));
+        let texture = name.and_then(|name| texture::image_named(source.folder(), name, source));
+        let texture = texture.map(|image| Arc::new(Texture::new(image)));
         let color = if texture.is_some() { Vec4::ONE } else { plain.color };
         primitive.material = Material { color, texture, ..plain.clone() };
     });

@@ -1,0 +1,100 @@
+//! What is solid and what is translucent. That depends on the alpha of each fragment, and not on what its
+//! material calls itself: exporters mark whole models as blended, for a few texels or for none.
+
+use super::{Body, Scene};
+use crate::geometry::{Alpha, AlphaRange, Mesh, Primitive};
+
+/// A fragment with this alpha or more is solid: it has depth and an id, casts shadows and hides lines.
+pub const SOLID_ALPHA: f32 = 0.99;
+
+/// What the fragments of one primitive are like.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Solidity {
+    Solid,
+    /// Solid, with holes where alpha is below this.
+    Cutout(f32),
+    Translucent,
+    /// Some may be solid and some translucent, so each kind is drawn in its own passes.
+    Mixed,
+}
+
+impl Solidity {
+    fn of(alpha: AlphaRange) -> Self {
+        match (alpha.lowest >= SOLID_ALPHA, alpha.highest >= SOLID_ALPHA) {
+            (true, _) => Self::Solid,
+            (false, true) => Self::Mixed,
+            (false, false) => Self::Translucent,
+        }
+    }
+
+    pub fn has_solid(self) -> bool {
+        self != Self::Translucent
+    }
+
+    pub fn has_translucent(self) -> bool {
+        matches!(self, Self::Translucent | Self::Mixed)
+    }
+}
+
+impl Body {
+    /// The solidity of one of its primitives, with the object's own colour and texture in place of the model's.
+    pub fn solidity(&self, primitive: &Primitive) -> Solidity {
+        let material = &primitive.material;
+        let given_texture = self.texture.as_ref().map_or(AlphaRange::ONE, |it| it.alpha_range());
+        let untextured = primitive.vertex_alpha * AlphaRange::exactly(material.color.w);
+        match (self.color, material.alpha) {
+            _ if self.object.depth_only => Solidity::Solid,
+            (Some(color), _) => Solidity::of(AlphaRange::exactly(color.w) * given_texture),
+            _ if given_texture.lowest < SOLID_ALPHA => Solidity::of(untextured * given_texture),
+            (None, Alpha::Opaque) => Solidity::Solid,
+            (None, Alpha::Mask(cutoff)) => Solidity::Cutout(cutoff),
+            (None, Alpha::Blend) => {
+                let texture = self.texture.as_ref().or(material.texture.as_ref());
+                Solidity::of(untextured * texture.map_or(AlphaRange::ONE, |it| it.alpha_range()))
+            }
+        }
+    }
+
+    /// Whether any of one of its meshes, or of its caps, is blended.
+    pub fn is_translucent(&self, mesh: &Mesh) -> bool {
+        mesh.primitives.iter().any(|primitive| self.solidity(primitive).has_translucent())
+            || self.caps.iter().any(|cap| cap.color.w < SOLID_ALPHA)
+    }
+
+    pub(super) fn has_solid(&self, mesh: &Mesh) -> bool {
+        mesh.primitives.iter().any(|it| !it.triangles.is_empty() && self.solidity(it).has_solid())
+    }
+}
+
+impl Scene {
+    /// The names of the [`labels`](Self::labels) that depth and ids leave out, since no part of them is solid.
+    pub fn wholly_translucent(&self) -> Vec<&str> {
+        let is_left_out = |instances: &&[super::Instance]| {
+            let body = &self[instances[0].body];
+            body.is_surface()
+                && instances.iter().any(|it| !it.mesh.triangles.is_empty())
+                && !instances.iter().any(|it| body.has_solid(&it.mesh))
+        };
+        // A scene's own passes decide for themselves what writes depth.
+        let instances = if self.passes.is_empty() { &self.instances[..] } else { &[] };
+        let by_id = instances.chunk_by(|a, b| a.id == b.id);
+        by_id.filter(is_left_out).filter_map(|instances| self.name_of(instances[0].id)).collect()
+    }
+
+    /// Whether some camera could get a picture that is not opaque: through a transparent background,
+    /// or from a pass of the scene's own that stores a translucent colour without blending it.
+    pub fn may_have_alpha(&self) -> bool {
+        let is_translucent = |&body: &super::BodyId| {
+            self.instances_of(body).iter().any(|it| self[body].is_translucent(&it.mesh))
+        };
+        let stores_alpha = |pass: &super::ResolvedPass| {
+            let paints_alpha = match pass.given.color {
+                Some(color) => !color.is_opaque(),
+                None => pass.bodies.iter().any(is_translucent),
+            };
+            (paints_alpha && pass.given.blend.is_none())
+                || pass.given.clear.color.is_some_and(|color| !color.is_opaque())
+        };
+        !self.background.is_opaque() || self.passes.iter().any(stores_alpha)
+    }
+}

@@ -1,0 +1,181 @@
+//! Meshes as CAD programs and scanners write them give the pictures of clean ones.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, Vec3};
+use serde_json::{Value, json};
+use zstencil::model::{MeshData, Model, Node};
+use zstencil::scene::Description;
+
+use crate::kit::{assert_same_picture, build, describe, draw, judge, lit};
+use crate::models::{self, soup, triangles};
+use crate::random::Dice;
+use crate::support::{renderer, small};
+
+type Faces = Vec<[Vec3; 3]>;
+
+fn faces(name: &str) -> Faces {
+    triangles(&models::named(name).meshes[0])
+}
+
+fn turned_over(faces: &[[Vec3; 3]]) -> Faces {
+    faces.iter().map(|&[a, b, c]| [c, b, a]).collect()
+}
+
+/// One object with these keys, whose model has these meshes.
+fn scene_of(meshes: Vec<MeshData>, keys: Value) -> Description {
+    let node = |mesh| Node { name: String::new(), mesh, model_from_mesh: DAffine3::IDENTITY };
+    let model = Model { nodes: (0..meshes.len()).map(node).collect(), meshes, ..Model::default() };
+    let mut scene = describe(
+        json!({ "camera": { "eye": [0.7, 1.9, 1.2], "target": [0, 0, 0] }, "object": [keys] }),
+    );
+    scene.objects[0].geometry = Some(Arc::new(model));
+    scene
+}
+
+fn cut(meshes: Vec<Faces>, height: f64) -> Description {
+    let section = json!({ "point": [0, height, 0], "normal": [0.1, 1, 0.05], "cap": "#ff0000" });
+    scene_of(
+        meshes.into_iter().map(soup).collect(),
+        json!({ "color": "#0000ff", "section": section }),
+    )
+}
+
+#[test]
+fn a_solid_is_capped_however_its_faces_are_split_wound_or_cracked() {
+    let mut renderer = renderer();
+    for (seed, name) in (0..).zip(["cube soup", "tube", "two cubes", "wedge"]) {
+        let (dice, whole) = (&mut Dice::new(seed), faces(name));
+        let height = dice.between(-0.15, 0.15);
+        let expected = draw(&mut renderer, &cut(vec![whole.clone()], height), &small());
+        let mut nudged = |face: &[Vec3; 3]| {
+            let by = glam::DVec3::from(dice.triple(-5e-5, 5e-5)).as_vec3();
+            face.map(|corner| corner + by)
+        };
+        let cracked: Faces = whole.iter().map(&mut nudged).collect();
+        let halved = |&[a, b, c]: &[Vec3; 3]| [[a, a.midpoint(b), c], [a.midpoint(b), b, c]];
+        let flipped = |(index, &[a, b, c]): (usize, &[Vec3; 3])| {
+            if index % 5 == 0 { [c, b, a] } else { [a, b, c] }
+        };
+        let flaws = [
+            ("a mesh for each face", whole.chunks(2).map(<[_]>::to_vec).collect()),
+            ("cracks", vec![cracked.clone()]),
+            ("cracks between meshes", cracked.chunks(3).map(<[_]>::to_vec).collect()),
+            ("T-junctions", vec![whole.iter().flat_map(halved).collect()]),
+            ("flipped faces", vec![whole.iter().enumerate().map(flipped).collect()]),
+            ("both windings", vec![[whole.clone(), turned_over(&whole)].concat()]),
+            ("inside out", vec![turned_over(&whole)]),
+        ];
+        for (flaw, meshes) in flaws {
+            let (case, scene) = (format!("{name} with {flaw}"), cut(meshes, height));
+            assert_eq!(build(&scene).warnings(), [""; 0], "{case}");
+            assert_same_picture(&case, &expected, &draw(&mut renderer, &scene, &small()));
+        }
+    }
+}
+
+#[test]
+fn an_open_loop_costs_only_its_own_cap_and_is_named() {
+    let cube = |x: f32| -> Faces {
+        faces("cube soup").iter().map(|face| face.map(|it| it * 0.5 + Vec3::X * x)).collect()
+    };
+    let is_side = |face: &[Vec3; 3]| face.iter().all(|corner| corner.z > 0.0);
+    let open: Faces = cube(0.4).into_iter().filter(|face| !is_side(face)).collect();
+    // A triangle under the cut joins the two into one piece.
+    let bridge = vec![[
+        Vec3::new(-0.15, -0.25, -0.25),
+        Vec3::new(0.15, -0.25, -0.25),
+        Vec3::new(0.15, -0.25, 0.25),
+    ]];
+    let joined = cut(vec![[cube(-0.4), open, bridge].concat()], 0.0);
+    assert!(build(&joined).warnings()[0].contains("not a closed solid"));
+
+    let mut renderer = renderer();
+    let [both, alone] =
+        [joined, cut(vec![cube(-0.4)], 0.0)].map(|it| draw(&mut renderer, &it, &small()));
+    let is_cap = |color: [u8; 4]| color == crate::kit::RED;
+    assert!(alone.color.iter().filter(|&&it| is_cap(it)).count() > 500);
+    judge("caps", &alone.color, &both, |at| {
+        (is_cap(alone.color[at]) != is_cap(both.color[at])).then(String::new)
+    });
+}
+
+#[test]
+fn an_inside_out_solid_shows_its_near_faces_whatever_it_touches() {
+    let large = faces("cube soup");
+    let mut renderer = renderer();
+    // They share an edge, and then only a corner.
+    for (scale, shift) in [([0.3, 0.3, 1.0], [0.65, 0.65, 0.0]), ([0.25; 3], [0.625; 3])] {
+        let placed = |face: &[Vec3; 3]| face.map(|it| it * Vec3::from(scale) + Vec3::from(shift));
+        let neighbour: Faces = large.iter().map(placed).collect();
+        let [expected, found] = [neighbour.clone(), turned_over(&neighbour)].map(|other| {
+            let scene =
+                lit(scene_of(vec![soup([large.clone(), other].concat())], json!({ "scale": 0.6 })));
+            draw(&mut renderer, &scene, &small())
+        });
+        assert_same_picture("inside out", &expected, &found);
+    }
+}
+
+#[test]
+fn normals_that_are_missing_or_point_inward_light_a_mesh_as_right_ones_do() {
+    let faces = faces("cube soup");
+    let outward = |&[a, b, c]: &[Vec3; 3]| [(b - a).cross(c - a).normalize(); 3];
+    let right: Vec<_> = faces.iter().flat_map(outward).collect();
+    let with_gaps = |every: usize| {
+        (0..).zip(&right).map(|(at, &it)| if at % every == 1 { Vec3::ZERO } else { it }).collect()
+    };
+    let mut renderer = renderer();
+    let mut frame = |normals: Vec<Vec3>| {
+        draw(
+            &mut renderer,
+            &lit(scene_of(vec![MeshData { normals, ..soup(faces.clone()) }], json!({}))),
+            &small(),
+        )
+    };
+    let expected = frame(right.clone());
+    assert_same_picture("some missing", &expected, &frame(with_gaps(2)));
+    assert_same_picture("inward", &expected, &frame(right.iter().map(|it| -*it).collect()));
+}
+
+#[test]
+fn a_fitted_orthographic_camera_clips_nothing_of_a_floor_that_it_does_not_frame() {
+    let scene = describe(json!({ "camera": { "height": 3, "from": [1, 0.25, 1] }, "object": [
+        { "shape": "box", "position": [0, 0.5, 0] }, { "shape": "quad", "scale": 60, "framed": false }] }));
+    assert!(!draw(&mut renderer(), &scene, &small()).ids.contains(&0));
+}
+
+#[test]
+fn t_junctions_draw_no_line_across_a_flat_face() {
+    let whole = faces("cube soup");
+    // Two of every three triangles are cut in two, each at a point of its own on one side.
+    let dice = &mut Dice::new(1);
+    let split = |(index, &[a, b, c]): (usize, &[Vec3; 3])| {
+        let [a, b, c] = [[a, b, c], [b, c, a], [c, a, b]][dice.0.usize(..3)];
+        let on_side = a.lerp(b, dice.between(0.2, 0.8) as f32);
+        if index % 3 == 0 { vec![[a, b, c]] } else { vec![[a, on_side, c], [on_side, b, c]] }
+    };
+    let flawed = whole.iter().enumerate().flat_map(split).collect();
+    let mut renderer = renderer();
+    let [expected, found] = [whole, flawed].map(|faces| {
+        let scene = scene_of(vec![soup(faces)], json!({ "lines": { "style": "hidden" } }));
+        draw(&mut renderer, &scene, &small())
+    });
+    assert_same_picture("T-junctions", &expected, &found);
+}
+
+#[test]
+fn a_sheet_in_both_windings_has_no_shadow_on_its_lit_side() {
+    let sheet: Faces = faces("cube soup")
+        .into_iter()
+        .filter(|it| it.iter().all(|corner| corner.y > 0.0))
+        .collect();
+    let mut scene =
+        scene_of(vec![soup([turned_over(&sheet), sheet].concat())], json!({ "color": "#ff0000" }));
+    let mut renderer = renderer();
+    let expected = draw(&mut renderer, &scene, &small());
+    scene.lights =
+        describe(json!({ "light": [{ "direction": [-0.3, -1, -0.4], "volume_shadow": 0.7 }] }))
+            .lights;
+    assert_same_picture("sheet", &expected, &draw(&mut renderer, &scene, &small()));
+}
