@@ -81,20 +81,8 @@ impl Scene {
         by_id.filter(is_left_out).filter_map(|instances| self.name_of(instances[0].id)).collect()
     }
 
-    /// Whether some camera could get a picture that is not opaque: through a transparent background,
-    /// or from a pass of the scene's own that stores a translucent colour without blending it.
+    /// Whether its pictures have alpha. On an opaque background every frame is opaque, whatever its passes store.
     pub fn may_have_alpha(&self) -> bool {
-        let is_translucent = |&body: &super::BodyId| {
-            self.instances_of(body).iter().any(|it| self[body].is_translucent(&it.mesh))
-        };
-        let stores_alpha = |pass: &super::ResolvedPass| {
-            let paints_alpha = match pass.given.color {
-                Some(color) => !color.is_opaque(),
-                None => pass.bodies.iter().any(is_translucent),
-            };
-            (paints_alpha && pass.given.blend.is_none())
-                || pass.given.clear.color.is_some_and(|color| !color.is_opaque())
-        };
-        !self.background.is_opaque() || self.passes.iter().any(stores_alpha)
+        !self.background.is_opaque()
     }
 }
