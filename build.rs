@@ -18,13 +18,15 @@ const MESH_FRAGMENT: &[&str] = &["", "WRITES_DEPTH", "PEEL", "PEEL MULTISAMPLED"
 /// specialization constant cannot change: a built-in output, a capability or the type of a sampler.
 ///
 /// `flat.frag` with `PEEL` becomes the static `FLAT_FRAG_PEEL`, which `src/gpu/shaders.rs` chooses by name.
-const SHADERS: [(&str, &[&str]); 14] = [
+const SHADERS: [(&str, &[&str]); 16] = [
     ("flat.vert", MESH_VERTEX),
     ("flat.frag", MESH_FRAGMENT),
     ("gouraud.vert", MESH_VERTEX),
     ("gouraud.frag", MESH_FRAGMENT),
     ("material.vert", MESH_VERTEX),
     ("material.frag", MESH_FRAGMENT),
+    ("disc.vert", MESH_VERTEX),
+    ("disc.frag", MESH_FRAGMENT),
     ("ribbon.vert", &["", "SHORT", "SHORT MULTISAMPLED"]),
     ("ribbon.frag", &["", "MULTISAMPLED", "SHORT"]),
     ("full_screen.vert", &[""]),

@@ -8,6 +8,10 @@ vec3 to_srgb(vec3 linear) {
     return mix(curve, 12.92 * linear, lessThan(linear, vec3(0.0031308)));
 }
 
+vec3 from_srgb(vec3 encoded) {
+    return mix(pow((encoded + 0.055) / 1.055, vec3(2.4)), encoded / 12.92, lessThan(encoded, vec3(0.04045)));
+}
+
 // Every blend mode takes its source multiplied by its alpha.
 vec4 output_color(vec4 color) {
     if (BLENDED) return vec4(color.rgb, 1.0) * (color.a * pass.opacity);

@@ -26,6 +26,7 @@ bool shows(vec2 point, float depth, float pixel_depth) {
     float biased = farness(depth + pass.bias_constant * step_at(depth) + pass.bias_slope * pixel_depth);
     vec2 at = point - first_sample();
     float between = 0.0;
+    bool is_in_front = false;
     for (int i = 0; i < 4; i++) {
         // The point lies between four samples. Follow the surface from each, along its own slope:
         // that is exact for both walls of a crease.
@@ -37,11 +38,15 @@ bool shows(vec2 point, float depth, float pixel_depth) {
         vec2 slope = here - vec2(stored(texel + vec2(outward.x, 0.0)), stored(texel + vec2(0.0, outward.y)));
         // A slope that is measured across a silhouette means nothing, so trust it only so far.
         float change = clamp(dot(slope, offset), -16.0 * pixel_depth, 3.0 * pixel_depth);
-        if (pass.bias_slope != 0.0 && biased <= here + change) return true;
+        is_in_front = is_in_front || (pass.bias_slope != 0.0 && biased <= here + change);
+        // Along the silhouette of something well in front, one sample or another looks past it, and a hidden
+        // line would show as a fringe. There the nearest sample decides alone.
+        float well_in_front = 16.0 * pixel_depth + 3.0 * max(abs(slope.x), abs(slope.y)) + 4.0 * step_at(depth);
+        if (max(offset.x, offset.y) <= 0.5 && biased - here > well_in_front) return false;
         between += here * (1.0 - offset.x) * (1.0 - offset.y);
     }
-    // This is exact for a plane at any angle.
-    return biased <= between;
+    // `between` is exact for a plane at any angle.
+    return is_in_front || biased <= between;
 }
 
 // The depth to test for the point a share `t` of the way along a segment. The verdict goes to the

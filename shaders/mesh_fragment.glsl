@@ -1,4 +1,4 @@
-// What flat.frag, gouraud.frag and material.frag share: the work on depth that a rasterizer cannot do.
+// What the fragment shaders of meshes share: the work on depth that a rasterizer cannot do.
 //
 // A shader that writes gl_FragDepth anywhere loses the early depth test, so that is left to variants:
 //   WRITES_DEPTH         for a w-buffer, or to imitate a buffer of few bits

@@ -1,4 +1,4 @@
-// What flat.vert, gouraud.vert and material.vert share: placing a vertex. Because they all use this
+// What the vertex shaders of meshes share: placing a vertex. Because they all use this
 // one function, every pass agrees on a triangle's depth.
 //
 // The variant CLIPPED writes gl_ClipDistance. It is a macro because a shader that so much as

@@ -5,11 +5,13 @@
 // The variant MULTISAMPLED reads a snapshot that has several samples in each pixel.
 
 #include "interface.glsl"
+#include "color.glsl"
 #include "line_visibility.glsl"
 
 layout(location = 0) flat in vec4 start;
 layout(location = 1) flat in vec4 end;
 layout(location = 2) flat in vec4 color;
+layout(location = 3) flat in vec4 end_color;
 layout(location = 0) out vec4 result;
 
 // Dashes are fixed to the image and not to the segment, so they run on along a curve of many
@@ -33,5 +35,7 @@ void main() {
 #ifndef SHORT
     gl_FragDepth = ribbon_depth(start, end, t);
 #endif
-    result = color;
+    // A share of the way across the image is another share of the way in space.
+    float in_space = t * start.w / mix(end.w, start.w, t);
+    result = OWN_COLOR ? output_color(mix(color, end_color, in_space)) : color;
 }

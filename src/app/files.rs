@@ -135,6 +135,14 @@ pub fn write_all(files: &[(PathBuf, Contents)]) -> Result<()> {
             .with_context(|| cannot(path))?;
         staged.push((file, place));
     }
+    // Windows refuses to replace a file that another program has open. Finding that out before the first
+    // rename keeps a frame's files from coming from two runs.
+    #[cfg(windows)]
+    for (_, place) in staged.iter().filter(|(_, place)| place.exists()) {
+        use std::os::windows::fs::OpenOptionsExt;
+        let alone = std::fs::OpenOptions::new().write(true).share_mode(0).open(place);
+        alone.with_context(|| format!("{}; close the program that has it open", cannot(place)))?;
+    }
     staged.into_iter().try_for_each(|(file, place)| {
         file.persist(&place).map(drop).with_context(|| cannot(&place))
     })

@@ -52,6 +52,11 @@ impl Bounds {
         (self.min - point).max(point - self.max).max(DVec3::ZERO).length()
     }
 
+    /// Larger by `margin` on every side.
+    pub(crate) fn grown(&self, margin: f64) -> Self {
+        Self { min: self.min - margin, max: self.max + margin }
+    }
+
     /// A box that holds this one after the transform.
     pub fn transformed(&self, transform: &DAffine3) -> Self {
         let m = transform.matrix3;
@@ -67,4 +72,10 @@ impl FromIterator<Bounds> for Bounds {
         let join = |a: Self, b: Self| Self { min: a.min.min(b.min), max: a.max.max(b.max) };
         boxes.into_iter().fold(Self::EMPTY, join)
     }
+}
+
+/// The most that a transform stretches any of the three axes.
+pub fn largest_scale(transform: &DAffine3) -> f64 {
+    let m = transform.matrix3;
+    m.x_axis.length_squared().max(m.y_axis.length_squared()).max(m.z_axis.length_squared()).sqrt()
 }

@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use glam::{Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec4};
+
+use super::Rgba;
 
 /// How a surface looks.
 #[derive(Clone, Debug)]
@@ -100,6 +102,20 @@ impl Texture {
     /// A texture that is sampled in another way.
     pub fn with_sampler(image: image::RgbaImage, sampler: Sampler) -> Self {
         Self { image, sampler, alpha_range: OnceLock::new() }
+    }
+
+    /// The linear colour of the texel at these coordinates.
+    pub(crate) fn texel_at(&self, uv: Vec2) -> Vec4 {
+        let index = |coordinate: f32, wrap: Wrap, texels: u32| {
+            let share = match wrap {
+                Wrap::Repeat => coordinate.rem_euclid(1.0),
+                Wrap::Mirror => 1.0 - (coordinate.rem_euclid(2.0) - 1.0).abs(),
+                Wrap::Clamp => coordinate,
+            };
+            ((share * texels as f32) as u32).min(texels - 1)
+        };
+        let ([across, down], (width, height)) = (self.sampler.wrap, self.image.dimensions());
+        Rgba(self.image.get_pixel(index(uv.x, across, width), index(uv.y, down, height)).0).linear()
     }
 
     /// The alphas of its texels, which are looked at on first use.

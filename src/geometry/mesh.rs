@@ -8,8 +8,10 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 use meshopt::VertexDataAdapter;
 use rayon::prelude::*;
 
+use super::discs::discs;
 use super::order::{Ordered, order};
-use super::{AlphaRange, Bounds, Cluster, Edges, Material, MeshData, PrimitiveData, Solids};
+use super::topology::{Edges, Solids};
+use super::{AlphaRange, Bounds, Cluster, Material, MeshData, PrimitiveData};
 
 /// Faces that meet at more than this angle form a crease: they are shaded apart, and a drawing
 /// shows their edge. It lies just under 30 degrees, the gentlest common chamfer.
@@ -41,6 +43,10 @@ pub struct Mesh {
     pub(crate) uvs: Vec<Vec2>,
     /// One for each vertex, or none.
     pub(crate) colors: Vec<Vec4>,
+    /// One for each vertex, or none if the mesh has no points.
+    pub(crate) radii: Vec<f32>,
+    /// The largest of them.
+    pub(crate) largest_radius: f32,
     /// Counter-clockwise from the front.
     pub(crate) triangles: Vec<[u32; 3]>,
     /// Lines that belong to no triangle.
@@ -62,10 +68,19 @@ pub struct Primitive {
     pub triangles: Range<usize>,
     /// A range of the mesh's lines.
     pub lines: Range<usize>,
+    /// A range of the mesh's vertices.
+    pub points: Range<usize>,
     /// How they look.
     pub material: Material,
-    /// The alphas of the vertex colours of its triangles.
+    /// The alphas of its vertex colours.
     pub vertex_alpha: AlphaRange,
+}
+
+impl Primitive {
+    /// Whether it has triangles or points. Lines alone hide nothing, and have no depth.
+    pub fn has_surface(&self) -> bool {
+        !self.triangles.is_empty() || !self.points.is_empty()
+    }
 }
 
 impl Mesh {
@@ -77,6 +92,8 @@ impl Mesh {
             normals: Vec::new(),
             uvs: Vec::new(),
             colors: Vec::new(),
+            radii: Vec::new(),
+            largest_radius: 0.0,
             triangles: Vec::new(),
             lines: Vec::new(),
             primitives: Vec::new(),
@@ -90,21 +107,50 @@ impl Mesh {
             let (first_triangle, first_line) = (mesh.triangles.len(), mesh.lines.len());
             let first_vertex = mesh.colors.len();
             mesh.add_triangles(data, &primitive.triangles);
-            let vertex_alpha =
-                AlphaRange::of(mesh.colors[first_vertex..].iter().map(|color| color.w));
             for line in &primitive.lines {
                 let first = mesh.positions.len() as u32;
                 mesh.add_vertices(data, &line.map(|vertex| (vertex, Vec3::Y)));
                 mesh.lines.push([first, first + 1]);
             }
+            let first_point = mesh.positions.len();
+            mesh.add_points(data, &primitive.points);
+            let vertex_alpha =
+                AlphaRange::of(mesh.colors[first_vertex..].iter().map(|color| color.w));
             mesh.primitives.push(Primitive {
                 triangles: first_triangle..mesh.triangles.len(),
                 lines: first_line..mesh.lines.len(),
+                points: first_point..mesh.positions.len(),
                 material: primitive.material.clone(),
                 vertex_alpha,
             });
         }
+        if !mesh.radii.is_empty() {
+            mesh.radii.resize(mesh.positions.len(), 0.0);
+            mesh.largest_radius = mesh.radii.iter().copied().fold(0.0, f32::max);
+        }
         mesh
+    }
+
+    /// A point with a colour and no normal keeps a normal of zero, and is then not lit: a scan's colours
+    /// have the light in them already.
+    fn add_points(&mut self, data: &MeshData, points: &[u32]) {
+        if points.is_empty() {
+            return;
+        }
+        let needs_normals = data.normals.is_empty() && data.colors.is_empty();
+        let fitted = match data.radii.is_empty() || needs_normals {
+            true => discs(&Vec::from_iter(points.iter().map(|&it| data.positions[it as usize]))),
+            false => Vec::new(),
+        };
+        self.radii.resize(self.positions.len(), 0.0);
+        let mut vertices = Vec::with_capacity(points.len());
+        for (index, &vertex) in points.iter().enumerate() {
+            let given = data.normals.get(vertex as usize).copied().unwrap_or_default();
+            vertices.push((vertex, if needs_normals { fitted[index].normal } else { given }));
+            let given = data.radii.get(vertex as usize).copied();
+            self.radii.push(given.unwrap_or_else(|| fitted[index].radius));
+        }
+        self.add_vertices(data, &vertices);
     }
 
     fn add_triangles(&mut self, data: &MeshData, triangles: &[[u32; 3]]) {
@@ -147,6 +193,7 @@ impl Mesh {
         let primitive = |primitive: &Primitive| PrimitiveData {
             triangles: self.triangles[primitive.triangles.clone()].to_vec(),
             lines: self.lines[primitive.lines.clone()].to_vec(),
+            points: primitive.points.clone().map(|vertex| vertex as u32).collect(),
             material: primitive.material.clone(),
         };
         MeshData {
@@ -154,6 +201,7 @@ impl Mesh {
             normals: self.normals.clone(),
             uvs: self.uvs.clone(),
             colors: self.colors.clone(),
+            radii: self.radii.clone(),
             primitives: self.primitives.iter().map(primitive).collect(),
         }
     }
@@ -183,17 +231,28 @@ impl Mesh {
         self.positions[vertex as usize].as_dvec3()
     }
 
+    /// Whether it has vertices that are drawn as discs.
+    pub(crate) fn has_points(&self) -> bool {
+        !self.radii.is_empty()
+    }
+
+    /// Those vertices.
+    pub(crate) fn points(&self) -> impl Iterator<Item = u32> {
+        self.primitives.iter().flat_map(|it| it.points.clone()).map(|vertex| vertex as u32)
+    }
+
     /// The box around its vertices.
     pub fn bounds(&self) -> &Bounds {
         self.bounds.get_or_init(|| {
-            let lines = Bounds::around(self.lines.iter().flatten().map(|&end| self.point(end)));
-            self.clusters.iter().map(Cluster::bounds).chain([lines]).collect()
+            let loose = self.lines.iter().flatten().copied().chain(self.points());
+            let loose = Bounds::around(loose.map(|vertex| self.point(vertex)));
+            self.clusters.iter().map(Cluster::bounds).chain([loose]).collect()
         })
     }
 
     /// Boxes that hold all of it between them: one, or if `tight` up to 64, which fit far better.
     pub(crate) fn boxes(&self, tight: bool) -> &[Bounds] {
-        if !tight || !self.lines.is_empty() || self.clusters.len() < 16 {
+        if !tight || !self.lines.is_empty() || self.has_points() || self.clusters.len() < 16 {
             return std::slice::from_ref(self.bounds());
         }
         self.boxes.get_or_init(|| {

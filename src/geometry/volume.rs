@@ -4,13 +4,13 @@
 use glam::{DAffine3, DMat4, DVec4, Vec4};
 
 use super::cut::clip_triangle;
-use super::{Bounds, Mesh};
+use super::{Bounds, Frustum, Mesh};
 
 /// The most times its distance from a lamp that a vertex is swept. Infinity would be neater, but an
 /// orthographic camera cannot project it.
 const LONGEST_LAMP_SWEEP: f64 = 1e4;
 
-/// Closed surfaces in eye space.
+/// Triangles in eye space that belong to shadow volumes.
 #[derive(Debug, Default)]
 pub struct Volume {
     /// Homogeneous, so that they can lie very far away.
@@ -45,55 +45,79 @@ impl Sweep {
     }
 }
 
-impl Volume {
-    /// Adds the volume of one mesh. Each triangle's weight is 1 to sweep it as it is, -1 to sweep it
-    /// turned over, or 0 to leave it out.
-    pub(crate) fn add(
-        &mut self,
-        mesh: &Mesh,
-        eye_from_mesh: &DAffine3,
-        weights: &[i32],
-        sweep: Sweep,
-    ) {
-        let welded = &mesh.solids().welded;
-        // Each vertex that is used becomes two points: itself, and at the next index its swept twin.
-        let mut indices = vec![None; welded.len()];
-        let mut point = |vertex: u32| {
-            *indices[welded[vertex as usize] as usize].get_or_insert_with(|| {
-                let start = eye_from_mesh.transform_point3(mesh.point(vertex)).extend(1.0);
-                self.points
-                    .extend([start.as_vec4(), (start - sweep.light * sweep.amount).as_vec4()]);
-                self.points.len() as u32 - 2
-            })
-        };
-        for (triangle, &weight) in mesh.triangles.iter().zip(weights).filter(|(_, it)| **it != 0) {
-            let [a, b, c] = triangle.map(&mut point);
-            let (b, c) = if weight > 0 { (b, c) } else { (c, b) };
-            let (front_cap, back_cap) = ([a, b, c], [a + 1, c + 1, b + 1]);
-            self.triangles.extend([front_cap, back_cap]);
-        }
-        for edge in mesh.edges().rim(weights, |weight| weight) {
-            let [a, b] = edge.map(&mut point);
-            self.triangles.extend([[b, a, a + 1], [b, a + 1, b + 1]]);
-        }
-    }
+/// The volumes of some casters, while they are being made. Their points are homogeneous, in eye space.
+#[derive(Default)]
+pub struct SweptFaces {
+    points: Vec<DVec4>,
+    front_caps: Vec<[u32; 3]>,
+    walls_and_back_caps: Vec<[u32; 3]>,
+}
 
-    /// Depth clamping switches the near plane off too, and GPUs interpolate depth wildly across a
-    /// triangle that runs on behind the eye. Nothing that near is behind a surface, so it can go.
-    pub(crate) fn clip_to_near_plane(&mut self, near: f32) {
-        let Self { points, triangles } = self;
-        let heights: Vec<_> = points.iter().map(|point| point.z + near * point.w).collect();
-        let is_kept = |point: u32| heights[point as usize] <= 0.0;
-        let crossing: Vec<_> =
-            triangles.extract_if(.., |it| !it.iter().all(|&at| is_kept(at))).collect();
-        for corners in crossing {
-            clip_triangle(corners, corners.map(is_kept), triangles, |kept, dropped| {
-                let [from, to] = [kept, dropped].map(|at| f64::from(heights[at]));
-                let point =
-                    points[kept].as_dvec4().lerp(points[dropped].as_dvec4(), from / (from - to));
-                points.push(point.as_vec4());
-                points.len() as u32 - 1
-            });
+/// Adds the volume of one mesh to `batches`. Each triangle's weight is 1 to sweep it as it is, -1 to sweep it
+/// turned over, or 0 to leave it out. `batch_of` a triangle must be the same all over a connected piece.
+pub fn sweep_mesh(
+    (mesh, eye_from_mesh): (&Mesh, &DAffine3),
+    weights: &[i8],
+    sweep: Sweep,
+    batches: &mut [SweptFaces],
+    batch_of: impl Fn(usize) -> usize,
+) {
+    let welded = &mesh.solids().welded;
+    // Each vertex that is used becomes two points: itself, and at the next index its swept twin.
+    let mut made: Vec<Option<(u8, u32)>> = vec![None; welded.len()];
+    let mut point = |vertex: u32, batch: usize, points: &mut Vec<DVec4>| {
+        let vertex = welded[vertex as usize];
+        let known = &mut made[vertex as usize];
+        known.take_if(|(made_in, _)| usize::from(*made_in) != batch);
+        let make = || {
+            let start = eye_from_mesh.transform_point3(mesh.point(vertex)).extend(1.0);
+            points.extend([start, start - sweep.light * sweep.amount]);
+            (batch as u8, points.len() as u32 - 2)
+        };
+        known.get_or_insert_with(make).1
+    };
+    for (face, triangle) in
+        mesh.triangles.iter().enumerate().filter(|&(face, _)| weights[face] != 0)
+    {
+        let batch = batch_of(face);
+        let [a, b, c] = triangle.map(|vertex| point(vertex, batch, &mut batches[batch].points));
+        let (b, c) = if weights[face] > 0 { (b, c) } else { (c, b) };
+        batches[batch].front_caps.push([a, b, c]);
+        batches[batch].walls_and_back_caps.push([a + 1, c + 1, b + 1]);
+    }
+    for (edge, face) in mesh.edges().rim(weights, i32::from) {
+        let batch = batch_of(face as usize);
+        let [a, b] = edge.map(|vertex| point(vertex, batch, &mut batches[batch].points));
+        batches[batch].walls_and_back_caps.extend([[b, a, a + 1], [b, a + 1, b + 1]]);
+    }
+}
+
+impl SweptFaces {
+    /// The front caps, and then the rest, as far as they lie inside a frustum of eye space.
+    ///
+    /// A device clips in `f32`, which misplaces a triangle that is thousands of images long. And depth
+    /// clamping switches its near plane off, although it cannot interpolate depth behind the eye.
+    pub fn clipped(self, frustum: &Frustum) -> [Volume; 2] {
+        let Self { mut points, front_caps, walls_and_back_caps } = self;
+        let mut parts = [front_caps, walls_and_back_caps];
+        for plane in frustum.0.iter().map(|plane| plane.equation()) {
+            let inside: Vec<_> = points.iter().map(|point| plane.dot(*point) >= 0.0).collect();
+            let is_inside = |point: u32| inside[point as usize];
+            for triangles in parts.iter_mut().filter(|_| inside.contains(&false)) {
+                let crossing: Vec<_> =
+                    triangles.extract_if(.., |it| !it.iter().all(|&at| is_inside(at))).collect();
+                for corners in crossing {
+                    clip_triangle(corners, corners.map(is_inside), triangles, |kept, dropped| {
+                        let [from, to] = [kept, dropped].map(|at| plane.dot(points[at]));
+                        points.push(points[kept].lerp(points[dropped], from / (from - to)));
+                        points.len() as u32 - 1
+                    });
+                }
+            }
         }
+        parts.map(|triangles| Volume {
+            points: points.iter().map(|it| it.as_vec4()).collect(),
+            triangles,
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! Physical devices: what each can do, and which to take.
 
-use ash::vk;
+use ash::{khr, vk};
 
 use super::Tuning;
 use super::instance::{Instance, NO_DRIVER, Validation};
@@ -53,11 +53,15 @@ pub enum Feature {
     SampleRateShading,
     /// Without it, a mesh may have no more than 2^24 vertices.
     FullDrawIndexUint32,
+    /// For point clouds.
+    LargePoints,
+    /// For `polygon_mode = "point"`. Only a portability driver, such as MoltenVK, may lack it.
+    PointPolygons,
 }
 
 impl Feature {
     /// Every one.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self::ShaderClipDistance,
         Self::DepthClamp,
         Self::DepthBiasClamp,
@@ -65,9 +69,16 @@ impl Feature {
         Self::OcclusionQueryPrecise,
         Self::SampleRateShading,
         Self::FullDrawIndexUint32,
+        Self::LargePoints,
+        Self::PointPolygons,
     ];
 
-    pub(super) fn flag(self, features: &mut vk::PhysicalDeviceFeatures) -> &mut vk::Bool32 {
+    /// `subset` holds what only a portability driver may lack.
+    pub(super) fn flag<'a>(
+        self,
+        features: &'a mut vk::PhysicalDeviceFeatures,
+        subset: &'a mut vk::PhysicalDevicePortabilitySubsetFeaturesKHR,
+    ) -> &'a mut vk::Bool32 {
         match self {
             Self::ShaderClipDistance => &mut features.shader_clip_distance,
             Self::DepthClamp => &mut features.depth_clamp,
@@ -76,6 +87,8 @@ impl Feature {
             Self::OcclusionQueryPrecise => &mut features.occlusion_query_precise,
             Self::SampleRateShading => &mut features.sample_rate_shading,
             Self::FullDrawIndexUint32 => &mut features.full_draw_index_uint32,
+            Self::LargePoints => &mut features.large_points,
+            Self::PointPolygons => &mut subset.point_polygons,
         }
     }
 }
@@ -117,6 +130,9 @@ impl Adapter {
                     instance.raw.get_physical_device_queue_family_properties(raw),
                 )
             };
+            let all_of_it =
+                vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default().point_polygons(true);
+            let mut subset = portability_subset(instance, raw).unwrap_or(all_of_it);
             let draws_to = |format: &DepthFormat| {
                 // SAFETY: as above.
                 let support =
@@ -139,7 +155,7 @@ impl Adapter {
                 formats: DepthFormat::ALL.into_iter().filter(draws_to).collect(),
                 features: Feature::ALL
                     .into_iter()
-                    .filter(|feature| *feature.flag(&mut features) == vk::TRUE)
+                    .filter(|feature| *feature.flag(&mut features, &mut subset) == vk::TRUE)
                     .collect(),
                 vendor: vk::VendorId::from_raw(properties.vendor_id as i32),
                 limits: properties.limits,
@@ -227,4 +243,22 @@ impl Adapter {
     pub(crate) fn has(&self, feature: Feature) -> bool {
         self.features.contains(&feature)
     }
+}
+
+/// What a driver that is not quite Vulkan can do of the rest, or `None` for any other driver.
+pub(super) fn portability_subset(
+    instance: &Instance,
+    device: vk::PhysicalDevice,
+) -> Option<vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>> {
+    // SAFETY: the device belongs to this instance.
+    let extensions = unsafe { instance.raw.enumerate_device_extension_properties(device) }.ok()?;
+    extensions
+        .iter()
+        .find(|it| it.extension_name_as_c_str() == Ok(khr::portability_subset::NAME))?;
+    let query = khr::get_physical_device_properties2::Instance::new(&instance.entry, &instance.raw);
+    let mut subset = vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default();
+    let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut subset);
+    // SAFETY: the subset extension depends on this one, which the instance therefore has.
+    unsafe { query.get_physical_device_features2(device, &mut all) };
+    Some(subset)
 }

@@ -10,6 +10,7 @@ use ash::{ext, khr, vk};
 use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
+use super::adapter::portability_subset;
 use super::{Adapter, Instance, Profile};
 use crate::error::{Doing, Result};
 
@@ -32,7 +33,9 @@ impl Device {
         extensions: &[&CStr],
     ) -> Result<Arc<Self>> {
         let mut features = vk::PhysicalDeviceFeatures::default();
-        adapter.features.iter().for_each(|feature| *feature.flag(&mut features) = vk::TRUE);
+        let portability = portability_subset(&instance, adapter.raw);
+        let mut subset = portability.unwrap_or_default();
+        adapter.features.iter().for_each(|it| *it.flag(&mut features, &mut subset) = vk::TRUE);
         let queues = [vk::DeviceQueueCreateInfo::default()
             .queue_family_index(adapter.queue_family)
             .queue_priorities(&[1.0])];
@@ -41,18 +44,7 @@ impl Device {
 
         // A driver that is not quite Vulkan lists this extension, and then it must be enabled.
         let mut extensions: Vec<_> = extensions.iter().map(|name| name.as_ptr()).collect();
-        let mut subset = vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default();
-        // SAFETY: the adapter belongs to this instance.
-        let available = unsafe { instance.raw.enumerate_device_extension_properties(adapter.raw) }?;
-        if available
-            .iter()
-            .any(|it| it.extension_name_as_c_str() == Ok(khr::portability_subset::NAME))
-        {
-            let query =
-                khr::get_physical_device_properties2::Instance::new(&instance.entry, &instance.raw);
-            let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut subset);
-            // SAFETY: the subset extension depends on this one, which the instance therefore has.
-            unsafe { query.get_physical_device_features2(adapter.raw, &mut all) };
+        if portability.is_some() {
             extensions.push(khr::portability_subset::NAME.as_ptr());
             info = info.push_next(&mut subset);
         }

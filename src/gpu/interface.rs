@@ -121,6 +121,7 @@ pub enum Binding {
     Normals,
     Uvs,
     Colors,
+    Radii,
     Instances,
 }
 
@@ -158,11 +159,13 @@ pub fn vertex_input(
         if_used(constants.textured | constants.emission_textured, Uvs, VEC2),
         if_used(constants.vertex_colors, Colors, VEC4),
         (Instances, VEC3, offset_of!(InstanceData, kept_alpha)),
+        (Radii, Format::R32_SFLOAT, 0),
     ];
     let is_declared = |location: u32| match shading {
         Shading::Flat => location <= 6,
         Shading::Gouraud => location <= 10 && location != 6,
-        Shading::Material => true,
+        Shading::Material => location <= 13,
+        Shading::Disc => true,
     };
     let attributes: Vec<_> = (0..)
         .zip(by_location)
@@ -180,6 +183,7 @@ pub fn vertex_input(
         (Normals, 12),
         (Uvs, 8),
         (Colors, 16),
+        (Radii, 4),
         (Instances, size_of::<InstanceData>()),
     ];
     let bindings = strides

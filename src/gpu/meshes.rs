@@ -19,8 +19,8 @@ const BATCH_BYTES: usize = 64 << 20;
 
 pub struct DeviceMesh {
     pub buffer: Arc<Buffer>,
-    /// Where the positions, normals, texture coordinates and colours start.
-    pub attributes: [u64; 4],
+    /// Where the positions, normals, texture coordinates, colours and radii start.
+    pub attributes: [u64; 5],
     pub triangles: u64,
     pub lines: u64,
     /// Tells when nobody holds the mesh any more.
@@ -91,10 +91,10 @@ impl Meshes {
         commands.submit(Default::default())?;
         commands.wait()?;
 
-        for (mesh, [positions, normals, uvs, colors, triangles, lines]) in
+        for (mesh, [positions, normals, uvs, colors, radii, triangles, lines]) in
             meshes.iter().zip(offsets)
         {
-            let attributes = [positions, normals, uvs, colors];
+            let attributes = [positions, normals, uvs, colors, radii];
             let uploaded = DeviceMesh {
                 buffer: buffer.clone(),
                 attributes,
@@ -108,12 +108,13 @@ impl Meshes {
     }
 }
 
-fn streams(mesh: &Mesh) -> [&[u8]; 6] {
+fn streams(mesh: &Mesh) -> [&[u8]; 7] {
     [
         cast_slice(&mesh.positions),
         cast_slice(&mesh.normals),
         cast_slice(&mesh.uvs),
         cast_slice(&mesh.colors),
+        cast_slice(&mesh.radii),
         cast_slice(&mesh.triangles),
         cast_slice(&mesh.lines),
     ]

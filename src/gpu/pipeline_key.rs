@@ -50,7 +50,7 @@ impl PipelineKey {
                 .into(),
             ..constants(plan, pass, draw, paints)
         };
-        let program = program(pass, &constants, paints, profile);
+        let program = program(pass, draw, &constants, paints, profile);
         let writes_depth = matches!(
             program,
             Program::Mesh { fragment: Some(FragmentDepth::Written | FragmentDepth::Peeled), .. }
@@ -58,6 +58,7 @@ impl PipelineKey {
         let topology = match (program, draw.map(|draw| &draw.elements)) {
             (Program::RowDistances | Program::Dilate, _) => vk::PrimitiveTopology::TRIANGLE_STRIP,
             (_, Some(Elements::Lines(_))) => vk::PrimitiveTopology::LINE_LIST,
+            (_, Some(Elements::Points(_))) => vk::PrimitiveTopology::POINT_LIST,
             _ => vk::PrimitiveTopology::TRIANGLE_LIST,
         };
         let fixed_part =
@@ -123,7 +124,13 @@ fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) ->
     }
 }
 
-fn program(pass: &Pass, constants: &Constants, paints: bool, profile: &Profile) -> Program {
+fn program(
+    pass: &Pass,
+    draw: Option<&MeshDraw>,
+    constants: &Constants,
+    paints: bool,
+    profile: &Profile,
+) -> Program {
     match &pass.draws {
         Draws::Meshes(_) | Draws::Volume(_) => {}
         Draws::Ribbons(ribbons) => return Program::Ribbon { short: ribbons.short },
@@ -135,7 +142,9 @@ fn program(pass: &Pass, constants: &Constants, paints: bool, profile: &Profile) 
         *constants;
     let varies =
         [textured, emission_textured, vertex_colors, cutout, hatched, lamps].contains(&vk::TRUE);
-    let shading = if varies || pass.polygon_mode == vk::PolygonMode::POINT {
+    let shading = if draw.is_some_and(|draw| matches!(draw.elements, Elements::Points(_))) {
+        Shading::Disc
+    } else if varies || pass.polygon_mode == vk::PolygonMode::POINT {
         Shading::Material
     } else if constants.light_count > 0 {
         Shading::Gouraud
@@ -143,7 +152,8 @@ fn program(pass: &Pass, constants: &Constants, paints: bool, profile: &Profile) 
         Shading::Flat
     };
     let clipped = pass.clip_plane.is_some();
-    let discards = [cutout, constants.scissor_in_shader].contains(&vk::TRUE)
+    let discards = shading == Shading::Disc
+        || [cutout, constants.scissor_in_shader].contains(&vk::TRUE)
         || (clipped && profile.clipping_needs_fragment_shader);
     let fragment = if pass.peel {
         Some(FragmentDepth::Peeled)

@@ -1,5 +1,7 @@
 //! A plan's steps, turned into commands. Nothing here knows what the steps are for.
 
+use std::ops::Range;
+
 use ash::vk;
 use glam::Vec4;
 
@@ -201,39 +203,43 @@ impl Recorder<'_> {
             self.textures.set(draw.material.emission_texture.as_ref()),
             &[],
         );
-        let (index_buffer, index_offset, indices) = match &draw.elements {
-            Elements::Triangles(range) => {
-                (mesh_buffer, mesh.triangles, 3 * range.start..3 * range.end)
-            }
-            Elements::Lines(range) => (mesh_buffer, mesh.lines, 2 * range.start..2 * range.end),
-            Elements::Chosen(chosen) => {
-                (upload_buffer, self.upload.offset(chosen), 0..3 * chosen.len())
-            }
-        };
-        let (first_index, index_count) = (indices.start as u32, indices.len() as u32);
-        let (instance_offset, instance_count) =
-            (self.upload.offset(&draw.instances), draw.instances.len() as u32);
+        let (instances, count) = (self.upload.offset(&draw.instances), draw.instances.len() as u32);
+        let [first_binding, last_binding] =
+            [Binding::Positions, Binding::Instances].map(|it| it as u32);
         // SAFETY: see `Recorder`. The mesh has each attribute that the draw's material reads.
         unsafe {
             device.cmd_bind_vertex_buffers(
                 commands,
-                Binding::Positions as u32,
-                &[mesh_buffer; 4],
+                first_binding,
+                &[mesh_buffer; 5],
                 &mesh.attributes,
             );
-            device.cmd_bind_vertex_buffers(
+            device.cmd_bind_vertex_buffers(commands, last_binding, &[upload_buffer], &[instances]);
+        }
+        // SAFETY: see `Recorder`. The buffer holds these indices from this offset on.
+        let draw_indexed = |buffer, offset, indices: Range<usize>| unsafe {
+            device.cmd_bind_index_buffer(commands, buffer, offset, vk::IndexType::UINT32);
+            device.cmd_draw_indexed(
                 commands,
-                Binding::Instances as u32,
-                &[upload_buffer],
-                &[instance_offset],
+                indices.len() as u32,
+                count,
+                indices.start as u32,
+                0,
+                0,
             );
-            device.cmd_bind_index_buffer(
-                commands,
-                index_buffer,
-                index_offset,
-                vk::IndexType::UINT32,
-            );
-            device.cmd_draw_indexed(commands, index_count, instance_count, first_index, 0, 0);
+        };
+        match &draw.elements {
+            Elements::Triangles(it) => {
+                draw_indexed(mesh_buffer, mesh.triangles, 3 * it.start..3 * it.end)
+            }
+            Elements::Lines(it) => draw_indexed(mesh_buffer, mesh.lines, 2 * it.start..2 * it.end),
+            Elements::Chosen(it) => {
+                draw_indexed(upload_buffer, self.upload.offset(it), 0..3 * it.len())
+            }
+            // SAFETY: see `Recorder`. Points need no indices, since each is one of the mesh's vertices.
+            Elements::Points(it) => unsafe {
+                device.cmd_draw(commands, it.len() as u32, count, it.start as u32, 0)
+            },
         }
         self.resources.pacer.after_draw(commands, draw.primitives());
     }

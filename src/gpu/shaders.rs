@@ -87,8 +87,10 @@ pub enum Shading {
     Flat,
     /// One colour, lit at the vertices.
     Gouraud,
-    /// Anything.
+    /// Any triangles or lines.
     Material,
+    /// Points, each as a disc of one colour.
+    Disc,
 }
 
 /// What the fragment shader of a mesh does about depth.
@@ -111,6 +113,8 @@ impl Program {
                 (Shading::Gouraud, true) => GOURAUD_VERT_CLIPPED,
                 (Shading::Material, false) => MATERIAL_VERT,
                 (Shading::Material, true) => MATERIAL_VERT_CLIPPED,
+                (Shading::Disc, false) => DISC_VERT,
+                (Shading::Disc, true) => DISC_VERT_CLIPPED,
             },
             Self::Ribbon { short: false } => RIBBON_VERT,
             Self::Ribbon { short: true } if multisampled => RIBBON_VERT_SHORT_MULTISAMPLED,
@@ -140,6 +144,9 @@ fn mesh_fragment(shading: Shading, depth: FragmentDepth, multisampled: bool) -> 
     let [plain, writes_depth, peel, peel_multisampled] = match shading {
         Shading::Flat => {
             [FLAT_FRAG, FLAT_FRAG_WRITES_DEPTH, FLAT_FRAG_PEEL, FLAT_FRAG_PEEL_MULTISAMPLED]
+        }
+        Shading::Disc => {
+            [DISC_FRAG, DISC_FRAG_WRITES_DEPTH, DISC_FRAG_PEEL, DISC_FRAG_PEEL_MULTISAMPLED]
         }
         Shading::Gouraud => [
             GOURAUD_FRAG,

@@ -5,7 +5,7 @@ use ash::vk;
 use super::device::Device;
 use super::{Feature, Submission};
 use crate::error::{Result, ensure};
-use crate::plan::{CopyDepth, Draws, Pass, Step};
+use crate::plan::{CopyDepth, Draws, Elements, Pass, Step};
 
 const FORMATS_WITH_STENCIL: &str = "use the depth format auto, d32s8 or d24s8";
 
@@ -67,6 +67,11 @@ fn features_needed(pass: &Pass) -> impl Iterator<Item = Feature> {
         (Feature::DepthClamp, pass.depth_clamp),
         (Feature::DepthBiasClamp, pass.depth.bias.clamp != 0.0),
         (Feature::FillModeNonSolid, pass.polygon_mode != vk::PolygonMode::FILL),
+        (Feature::PointPolygons, pass.polygon_mode == vk::PolygonMode::POINT),
+        (
+            Feature::LargePoints,
+            pass.draws.meshes().iter().any(|it| matches!(it.elements, Elements::Points(_))),
+        ),
         (Feature::FullDrawIndexUint32, most_vertices > Some(1 << 24)),
     ];
     needs.into_iter().filter_map(|(feature, needed)| needed.then_some(feature))

@@ -12,7 +12,8 @@ use crate::gpu::{
     Aspects, AttachmentOps, Attachments, ColorTarget, Feature, ROW_DISTANCES, Submission,
 };
 use crate::plan::{
-    Bias, Clear, CopyDepth, Cull, Draws, MeshDraw, OcclusionQuery, Pass, Plan, Stencil, Step,
+    Bias, Clear, CopyDepth, Cull, Draws, Elements, MeshDraw, OcclusionQuery, Pass, Plan, Stencil,
+    Step,
 };
 use crate::renderer::Renderer;
 use crate::scene::Scene;
@@ -313,7 +314,11 @@ fn mesh_draw(scene: &Scene, draw: &MeshDraw) -> String {
     ids.dedup();
     let names = ids.iter().take(MOST_NAMES).map(|&id| scene.name_of(id).unwrap_or_default());
     let names: Vec<_> = names.chain((ids.len() > MOST_NAMES).then_some("...")).collect();
-    let kind = if draw.triangles().is_empty() { "lines" } else { "triangles" };
+    let kind = match draw.elements {
+        Elements::Lines(_) => "lines",
+        Elements::Points(_) => "points",
+        Elements::Triangles(_) | Elements::Chosen(_) => "triangles",
+    };
     let instances = draw.instances.len();
     format!("{}: {instances} x {} {kind}", names.join(", "), draw.primitives() / instances.max(1))
 }

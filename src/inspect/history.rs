@@ -5,7 +5,7 @@
 use std::sync::Arc;
 
 use ash::vk::CompareOp;
-use glam::{DMat4, DVec4, Vec4Swizzles};
+use glam::{DMat4, DVec4};
 use serde::Serialize;
 
 use crate::error::{Result, ensure};
@@ -224,10 +224,9 @@ fn by_object(plan: &Plan, pass: &Pass) -> Vec<(u32, Draws)> {
         Draws::Meshes(meshes) => meshes,
         Draws::Ribbons(ribbons) => {
             let near = |[a, b]: &&Segment| {
-                let (min, max) = (a.min(*b) - ribbons.width, a.max(*b) + ribbons.width);
-                !Rect::covering(min.xy().as_dvec2(), max.xy().as_dvec2())
-                    .intersection(area)
-                    .is_empty()
+                let (min, max) =
+                    (a.pixel.min(b.pixel) - ribbons.width, a.pixel.max(b.pixel) + ribbons.width);
+                !Rect::covering(min.as_dvec2(), max.as_dvec2()).intersection(area).is_empty()
             };
             let segments = Arc::new(ribbons.segments.iter().filter(near).copied().collect());
             return vec![(ribbons.id, Draws::Ribbons(Ribbons { segments, ..ribbons.clone() }))];
@@ -251,7 +250,7 @@ fn by_object(plan: &Plan, pass: &Pass) -> Vec<(u32, Draws)> {
                 project(draw.mesh.bounds(), &(pixel_from_eye * instance.matrix().as_dmat4()));
             !rect.grown(1).intersection(area).is_empty()
         };
-        for &instance in draw.instances.iter().filter(reaches) {
+        for &instance in draw.instances.iter().filter(|it| draw.mesh.has_points() || reaches(it)) {
             let single = MeshDraw { instances: [instance].into(), ..draw.clone() };
             match objects.iter_mut().find(|(id, _)| *id == instance.id) {
                 Some((_, draws)) => draws.push(single),

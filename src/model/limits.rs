@@ -3,7 +3,7 @@
 //! A few bytes can claim gigabytes, and a failed allocation aborts the process. So readers
 //! compare each count with these before they allocate for it.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Result, anyhow, ensure};
 
@@ -15,7 +15,7 @@ pub const MAX_DECODED_BYTES: usize = 2 << 30;
 pub const MAX_NODES: usize = 2_000_000;
 /// Primitives, counted once for each node that places them.
 pub const MAX_PLACED_PRIMITIVES: usize = 16_000_000;
-/// Triangles and lines, counted once for each node that places them.
+/// Triangles, lines and points, counted once for each node that places them.
 pub const MAX_PLACED_TRIANGLES: usize = 4_000_000_000;
 /// The corners of one polygon, which can take quadratic time to triangulate.
 pub const MAX_POLYGON_CORNERS: usize = 32_768;
@@ -33,7 +33,10 @@ pub(super) fn check(count: usize, limit: usize, what: &str) -> Result<()> {
 
 /// The part of [`MAX_DECODED_BYTES`] that one model has used.
 #[derive(Default)]
-pub(super) struct Budget(AtomicUsize);
+pub(super) struct Budget {
+    spent: AtomicUsize,
+    has_refused: AtomicBool,
+}
 
 impl Budget {
     /// Sets aside room for `count` things of `size` bytes each.
@@ -41,7 +44,8 @@ impl Budget {
         let add = |spent: usize| {
             spent.checked_add(count.checked_mul(size)?).filter(|&sum| sum <= MAX_DECODED_BYTES)
         };
-        self.0.fetch_update(Relaxed, Relaxed, add).map(drop).map_err(|_| {
+        self.spent.fetch_update(Relaxed, Relaxed, add).map(drop).map_err(|_| {
+            self.has_refused.store(true, Relaxed);
             anyhow!(
                 "the model would take more than the limit of {} GiB in memory; \
                  split or simplify it, or export it again if it is damaged",
@@ -50,8 +54,17 @@ impl Budget {
         })
     }
 
+    pub fn spent(&self) -> usize {
+        self.spent.load(Relaxed)
+    }
+
+    /// Whether there has been no room for something.
+    pub fn has_refused(&self) -> bool {
+        self.has_refused.load(Relaxed)
+    }
+
     /// Gives back room that was spent and is free again.
     pub fn refund(&self, bytes: usize) {
-        self.0.fetch_sub(bytes, Relaxed);
+        self.spent.fetch_sub(bytes, Relaxed);
     }
 }

@@ -118,7 +118,7 @@ fn read(path: &Path) -> Result<Model> {
     let (files, warnings) = source.finish();
     ensure!(
         !model.nodes.is_empty(),
-        "nothing to draw{}; export a mesh with faces or lines",
+        "nothing to draw{}; export a mesh with faces, lines or points",
         if warnings.is_empty() { String::new() } else { format!(" ({})", warnings.join("; ")) }
     );
     model.check()?;

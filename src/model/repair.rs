@@ -18,7 +18,7 @@ pub fn repair(model: &mut Model, source: &Source) {
                 .warn(format!("{mesh}: the {what} of vertex {first} is not finite, so {outcome}"));
         };
         if let Some(first) = drop_bad_vertices(mesh) {
-            warn(first, "position", "the faces at such vertices are left out");
+            warn(first, "position", "what is drawn at such vertices is left out");
             is_emptied[index] = mesh.primitives.is_empty();
         }
         if let Some(first) = replace_bad(&mut mesh.uvs, Vec2::ZERO) {
@@ -42,8 +42,9 @@ fn drop_bad_vertices(mesh: &mut MeshData) -> Option<usize> {
     for primitive in primitives.iter_mut() {
         primitive.triangles.retain(|triangle| triangle.iter().all(is_good));
         primitive.lines.retain(|line| line.iter().all(is_good));
+        primitive.points.retain(is_good);
     }
-    primitives.retain(|it| !it.triangles.is_empty() || !it.lines.is_empty());
+    primitives.retain(|it| !it.is_empty());
     // The unused vertices move onto a good one, where they widen no bounding box.
     let good = positions.iter().copied().find(|it| it.is_finite()).unwrap_or(Vec3::ZERO);
     replace_bad(positions, good)

@@ -62,6 +62,15 @@ impl Source {
         }
     }
 
+    pub fn warnings_so_far(&self) -> BTreeSet<String> {
+        self.log().warnings.clone()
+    }
+
+    /// Forgets the warnings that have come since [`Self::warnings_so_far`].
+    pub fn restore_warnings(&self, warnings: BTreeSet<String>) {
+        self.log().warnings = warnings;
+    }
+
     /// The files that were read, and the warnings.
     pub fn finish(self) -> (Vec<PathBuf>, Vec<String>) {
         let Log { files, warnings, .. } = std::mem::take(&mut *self.log());

@@ -63,7 +63,7 @@ fn read_binary(bytes: &[u8], source: &Source) -> Result<Model> {
     let triangles = (0..facets.len() as u32).map(|i| [3 * i, 3 * i + 1, 3 * i + 2]).collect();
     let mut colors = facet_colors(&bytes[..HEADER_BYTES], facets, source)?;
     let material = color::material_for(&mut colors);
-    let primitives = vec![PrimitiveData { triangles, lines: Vec::new(), material }];
+    let primitives = vec![PrimitiveData { triangles, material, ..PrimitiveData::default() }];
     let mut model = Model::default();
     if !facets.is_empty() {
         model.place("", MeshData { positions, colors, primitives, ..MeshData::default() }, origin);

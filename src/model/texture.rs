@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageFormat, ImageReader, RgbaImage};
+use rayon::prelude::*;
 
 use super::limits::MAX_TEXTURE_SIDE;
 use super::source::{self, Source};
@@ -19,6 +20,24 @@ pub fn image_named(folder: &Path, name: &str, source: &Source) -> Option<RgbaIma
 /// A model is still worth drawing without one of its textures.
 pub fn or_warn(image: Result<RgbaImage>, label: &str, source: &Source) -> Option<RgbaImage> {
     image.map_err(|error| source.warn(format!("texture {label} is left out: {error:#}"))).ok()
+}
+
+/// Decodes images on every core. If they do not all fit the budget, which ones are left out would depend on
+/// the threads' luck. So then they are decoded again, one after another.
+pub fn decode_all<T: Sync, U: Send>(
+    images: &[T],
+    source: &Source,
+    decode: impl Fn(&T) -> U + Sync,
+) -> Vec<U> {
+    let (spent, warnings) = (source.budget.spent(), source.warnings_so_far());
+    let decoded: Vec<_> = images.par_iter().map(&decode).collect();
+    if !source.budget.has_refused() {
+        return decoded;
+    }
+    drop(decoded);
+    source.budget.refund(source.budget.spent() - spent);
+    source.restore_warnings(warnings);
+    images.iter().map(decode).collect()
 }
 
 pub fn read(path: &Path, source: &Source) -> Result<RgbaImage> {

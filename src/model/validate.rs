@@ -28,7 +28,9 @@ impl Model {
             })?;
         }
         limits::check(self.nodes.len(), MAX_NODES, "placed meshes")?;
-        let size = |primitive: &PrimitiveData| primitive.triangles.len() + primitive.lines.len();
+        let size = |primitive: &PrimitiveData| {
+            primitive.triangles.len() + primitive.lines.len() + primitive.points.len()
+        };
         let sizes: Vec<usize> =
             self.meshes.iter().map(|mesh| mesh.primitives.iter().map(size).sum()).collect();
         let (mut primitives, mut triangles) = (0, 0);
@@ -58,6 +60,8 @@ fn check_mesh(mesh: &MeshData) -> Result<()> {
     check_attribute("normal", &mesh.normals, vertices)?;
     check_attribute("texture coordinate", &mesh.uvs, vertices)?;
     check_attribute("colour", &mesh.colors, vertices)?;
+    check_attribute("radius value", &mesh.radii, vertices)?;
+    ensure!(mesh.radii.iter().all(|&it| it >= 0.0), "a radius is negative; give 0 or more");
     for (index, primitive) in mesh.primitives.iter().enumerate() {
         check_primitive(primitive, vertices).with_context(|| format!("primitive {index}"))?;
     }
@@ -82,6 +86,7 @@ fn check_attribute<T: Pod>(name: &str, values: &[T], vertices: usize) -> Result<
 fn check_primitive(primitive: &PrimitiveData, vertices: usize) -> Result<()> {
     check_indices(primitive.triangles.as_flattened(), vertices)?;
     check_indices(primitive.lines.as_flattened(), vertices)?;
+    check_indices(&primitive.points, vertices)?;
     let material = &primitive.material;
     ensure!(
         material.color.is_finite() && material.emission.is_finite(),

@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DAffine3, Mat4, Vec4, Vec4Swizzles};
+use glam::{DAffine3, Mat4, Vec4};
 
+use super::Ribbons;
 use crate::geometry::{Cluster, Mesh, Rect, Texture, Volume};
 
 /// What a pass draws. Cloning shares the data, and what is shared is uploaded once.
@@ -39,7 +40,7 @@ impl Draws {
         if let Self::Meshes(meshes) = self { meshes } else { &[] }
     }
 
-    /// Triangles and lines sent to the device, instances counted.
+    /// Triangles, lines and points sent to the device, instances counted.
     pub fn primitives(&self) -> usize {
         match self {
             Self::Meshes(meshes) => meshes.iter().map(MeshDraw::primitives).sum(),
@@ -77,11 +78,13 @@ pub struct MeshDraw {
 }
 
 impl MeshDraw {
-    /// Triangles or lines, instances counted.
+    /// Triangles, lines or points, instances counted.
     pub fn primitives(&self) -> usize {
         self.instances.len()
             * match &self.elements {
-                Elements::Triangles(range) | Elements::Lines(range) => range.len(),
+                Elements::Triangles(range) | Elements::Lines(range) | Elements::Points(range) => {
+                    range.len()
+                }
                 Elements::Chosen(triangles) => triangles.len(),
             }
     }
@@ -99,7 +102,7 @@ impl MeshDraw {
     pub fn triangles(&self) -> &[[u32; 3]] {
         match &self.elements {
             Elements::Triangles(range) => self.mesh.triangles.get(range.clone()).unwrap_or(&[]),
-            Elements::Lines(_) => &[],
+            Elements::Lines(_) | Elements::Points(_) => &[],
             Elements::Chosen(triangles) => triangles,
         }
     }
@@ -112,6 +115,8 @@ pub enum Elements {
     Triangles(Range<usize>),
     /// A range of the mesh's lines.
     Lines(Range<usize>),
+    /// A range of the mesh's vertices, each drawn as a disc that faces the eye.
+    Points(Range<usize>),
     /// Triangles over the mesh's vertices, chosen for this frame.
     Chosen(Arc<Vec<[u32; 3]>>),
 }
@@ -186,65 +191,6 @@ impl InstanceData {
         Mat4::from_cols(x, y, z, Vec4::W).transpose()
     }
 }
-
-/// Lines drawn as two triangles each, so that their width needs no `wideLines`.
-#[derive(Clone, Debug)]
-pub struct Ribbons {
-    /// Their centre lines.
-    pub segments: Arc<Vec<Segment>>,
-    /// In pixels.
-    pub width: f32,
-    /// The length of a dash and its gap, in pixels. 0 is solid.
-    pub dash: f32,
-    /// With `None`, the whole width passes the depth test or fails it together, by whether the centre
-    /// line shows in the snapshot, give or take the pass's bias. Otherwise the ribbon has a depth of
-    /// its own, set back by this many pixels' worth.
-    pub setback: Option<f32>,
-    /// The id of the object that they belong to.
-    pub id: u32,
-    /// Every segment is so short that its middle can stand for it.
-    pub short: bool,
-}
-
-impl Ribbons {
-    /// The longest segment that counts as short, in pixels.
-    const SHORT: f32 = 3.0;
-
-    /// Solid lines. The edges of a dense mesh are mostly short already, so the rest are cut to match,
-    /// and visibility is then found once for each segment in place of once for each fragment.
-    pub(crate) fn new(mut segments: Vec<Segment>, width: f32, id: u32) -> Self {
-        let total: f32 = segments.iter().map(length).sum();
-        let short = total < 2.0 * Self::SHORT * segments.len() as f32;
-        if short {
-            cut_short(&mut segments);
-        }
-        Self { segments: Arc::new(segments), width, dash: 0.0, setback: None, id, short }
-    }
-}
-
-/// In pixels.
-fn length([a, b]: &Segment) -> f32 {
-    a.xy().distance(b.xy())
-}
-
-/// Cuts each segment into equal pieces that are no longer than [`Ribbons::SHORT`].
-fn cut_short(segments: &mut Vec<Segment>) {
-    // Distance and w do not vary linearly across the image, but distance over w and 1 over w do.
-    // This function goes from either pair to the other.
-    let over_w = |end: Vec4| Vec4::new(end.x, end.y, end.z / end.w, 1.0 / end.w);
-    for index in 0..segments.len() {
-        let [a, b] = segments[index];
-        let pieces = (length(&[a, b]) / Ribbons::SHORT).ceil();
-        let at = |piece: u32| over_w(over_w(a).lerp(over_w(b), piece as f32 / pieces));
-        if pieces > 1.0 {
-            segments[index][1] = at(1);
-            segments.extend((1..pieces as u32).map(|piece| [at(piece), at(piece + 1)]));
-        }
-    }
-}
-
-/// Each end holds x and y in pixels, the distance along the view axis, and the clip-space w.
-pub type Segment = [Vec4; 2];
 
 /// Grows a mark in the stencil buffer by a disc. A separable distance transform does that in two
 /// passes, whose cost grows with the radius and not with its square.

@@ -5,6 +5,7 @@
 
 mod draws;
 mod pass;
+mod ribbons;
 mod step;
 mod validate;
 
@@ -14,10 +15,9 @@ pub use crate::geometry::Volume;
 pub use crate::state::{
     Bias, Blend, Color, Depth, DepthFormat, DepthMapping, DepthMode, Paint, Stencil,
 };
-pub use draws::{
-    Dilation, Draws, Elements, InstanceData, MaterialFlags, MeshDraw, Ribbons, Segment,
-};
+pub use draws::{Dilation, Draws, Elements, InstanceData, MaterialFlags, MeshDraw};
 pub use pass::{Cull, Lighting, OcclusionQuery, Pass, Role, Transform};
+pub use ribbons::{LineEnd, Ribbons, Segment};
 pub use step::{Clear, CopyDepth, Fact, Group, Step};
 pub(crate) use step::{flatten, for_each_pass, for_each_step, passes_in};
 pub(crate) use validate::Saved;

@@ -170,6 +170,7 @@ fn check_mesh_draw(draw: &MeshDraw) -> Check {
     let in_mesh = match &draw.elements {
         Elements::Triangles(range) => mesh.triangles.get(range.clone()).is_some(),
         Elements::Lines(range) => mesh.lines.get(range.clone()).is_some(),
+        Elements::Points(range) => mesh.has_points() && mesh.radii.get(range.clone()).is_some(),
         Elements::Chosen(triangles) => return check_indices(triangles, mesh.positions.len()),
     };
     require(in_mesh, "draws a range that its mesh does not have")

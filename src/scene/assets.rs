@@ -10,14 +10,15 @@ use rayon::prelude::*;
 
 use super::{Object, Shape, shapes};
 use crate::error::{Error, Result};
-use crate::geometry::{Mesh, Texture};
+use crate::geometry::{Mesh, MeshData, Texture, largest_scale};
 use crate::model::{Model, Node, find_file};
 
 /// The models and textures that have been read. Scenes that are built with the same `Assets` share
 /// their meshes, and a [`Renderer`](crate::Renderer) uploads each mesh once for all of them.
 #[derive(Default)]
 pub struct Assets {
-    models: HashMap<Source, Arc<ModelAsset>>,
+    /// Each is known by its source and the bits of its `point_size`.
+    models: HashMap<(Source, Option<u32>), Arc<ModelAsset>>,
     textures: HashMap<PathBuf, Arc<Texture>>,
     /// Models that are known by their address, which must therefore stay taken.
     held: Vec<Arc<Model>>,
@@ -73,25 +74,26 @@ impl Assets {
             (None, None, Some(model)) => Source::Memory(Arc::as_ptr(model).addr()),
             _ => return Err(Error::bad_input("give it either a `shape` or a `model`")),
         };
-        if let Some(asset) = self.models.get(&source) {
+        let key = (source, object.point_size.map(f32::to_bits));
+        if let Some(asset) = self.models.get(&key) {
             return Ok(asset.clone());
         }
-        let asset = Arc::new(match &source {
-            Source::Shape(shape) => ModelAsset::new(&Model::from(shape.mesh())),
+        let asset = Arc::new(match &key.0 {
+            Source::Shape(shape) => ModelAsset::new(&Model::from(shape.mesh()), None),
             Source::File(path) => {
                 self.note_file(path);
                 let model = Model::read(path)?;
                 self.files.extend_from_slice(&model.files);
-                ModelAsset::new(&model)
+                ModelAsset::new(&model, object.point_size)
             }
             Source::Memory(_) => {
                 let model = object.geometry.as_ref().expect("it was matched above");
                 model.validate()?;
                 self.held.push(model.clone());
-                ModelAsset::new(model)
+                ModelAsset::new(model, object.point_size)
             }
         });
-        self.models.insert(source, asset.clone());
+        self.models.insert(key, asset.clone());
         Ok(asset)
     }
 
@@ -114,10 +116,26 @@ impl Assets {
 }
 
 impl ModelAsset {
-    fn new(model: &Model) -> Self {
-        let prepare = |data| (Arc::new(Mesh::new(data)), OnceLock::new());
+    fn new(model: &Model, point_size: Option<f32>) -> Self {
+        let prepare = |(index, data): (usize, &MeshData)| {
+            let has_points = data.primitives.iter().any(|it| !it.points.is_empty());
+            let mesh = match point_size.filter(|_| has_points) {
+                Some(size) => {
+                    // The size is in the model's units, and a node may scale its mesh.
+                    let node = model.nodes.iter().find(|node| node.mesh == index);
+                    let scale = node.map_or(1.0, |node| largest_scale(&node.model_from_mesh));
+                    let radius = size / 2.0 / (scale as f32).max(1e-15);
+                    Mesh::new(&MeshData {
+                        radii: vec![radius; data.positions.len()],
+                        ..data.clone()
+                    })
+                }
+                None => Mesh::new(data),
+            };
+            (Arc::new(mesh), OnceLock::new())
+        };
         Self {
-            meshes: model.meshes.par_iter().map(prepare).collect(),
+            meshes: model.meshes.par_iter().enumerate().map(prepare).collect(),
             nodes: model.nodes.clone(),
             warnings: model.warnings.clone(),
         }

@@ -1,12 +1,13 @@
 //! The objects of a scene once it is built: bodies, the instances of their meshes, and their caps.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DMat4, DVec3, DVec4, Vec4};
 
 use super::{LineStyle, Object};
-use crate::geometry::{Bounds, Mesh, Plane, Texture};
+use crate::geometry::topology::Seam;
+use crate::geometry::{Bounds, Mesh, Plane, Texture, largest_scale};
 
 /// An object's place in its scene's list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -33,6 +34,8 @@ pub struct Body {
     /// It is a decal in the plane of a flat base.
     pub flush: bool,
     pub caps: Vec<Cap>,
+    /// For each instance, where another goes on from its borders. They are found on first use.
+    pub(super) seams: Arc<OnceLock<Vec<Vec<Seam>>>>,
 }
 
 /// A resolved mask.
@@ -49,7 +52,7 @@ pub struct Instance {
     pub id: u32,
     pub mesh: Arc<Mesh>,
     pub world_from_mesh: DAffine3,
-    /// In world space.
+    /// In world space. It holds the discs of its points too.
     pub bounds: Bounds,
 }
 
@@ -68,10 +71,11 @@ pub struct Cap {
 
 impl Instance {
     pub fn new(body: BodyId, id: u32, mesh: Arc<Mesh>, world_from_mesh: DAffine3) -> Self {
+        let disc = f64::from(mesh.largest_radius) * largest_scale(&world_from_mesh);
         Self {
             body,
             id,
-            bounds: mesh.bounds().transformed(&world_from_mesh),
+            bounds: mesh.bounds().transformed(&world_from_mesh).grown(disc),
             mesh,
             world_from_mesh,
         }
@@ -95,7 +99,11 @@ impl Instance {
         let keeps_axes = [m.x_axis, m.y_axis, m.z_axis]
             .iter()
             .all(|axis| axis.abs().element_sum() == axis.abs().max_element());
-        if keeps_axes { self.bounds } else { Bounds::around(self.points()) }
+        if keeps_axes {
+            self.mesh.bounds().transformed(&self.world_from_mesh)
+        } else {
+            Bounds::around(self.points())
+        }
     }
 
     /// The heights of its lowest and highest corners. One that lies in the plane has 0 for both.

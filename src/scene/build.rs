@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::assets::Loaded;
 use super::fault::{Fault, require};
+use super::shortfalls::shortfalls;
 use super::{
     Assets, Body, BodyId, Description, Instance, Keyed, Label, Mask, Numbering, Object, Scene,
 };
@@ -87,6 +88,7 @@ impl Scene {
         }
         scene.bounds = scene.bodies.iter().map(|body| body.bounds).collect();
         section::cut_all(&mut scene);
+        scene.warnings.extend(shortfalls(&scene));
         Ok(scene)
     }
 
@@ -154,6 +156,7 @@ impl Scene {
             decals: Vec::new(),
             flush: false,
             caps: Vec::new(),
+            seams: Default::default(),
         });
         Ok(())
     }

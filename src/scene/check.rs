@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::fault::{Fault, require};
-use super::{Description, Light, Object, is_sane};
+use super::{Description, LARGEST, Light, Object, is_sane};
 use crate::state::{MAX_LIGHTS, MAX_LINE_WIDTH};
 
 /// The mirror level takes three stencil bits at most, which leaves five for the techniques.
@@ -61,6 +61,11 @@ fn object(object: &Object) -> Result<(), Fault> {
         object.scale.factors().to_array().iter().filter(|&&factor| factor == 0.0).count() < 2,
         "scale",
         "is scaled to nothing; to hide it, set `visible = false`"
+    );
+    require!(
+        object.point_size.is_none_or(|size| (0.0..LARGEST).contains(&size.into())),
+        "point_size",
+        "needs a finite `point_size` of 0 or more, in the model's units"
     );
     fraction("mirror", object.mirror)?;
     fraction("receives_shadow", object.receives_shadow)?;

@@ -107,6 +107,8 @@ pub struct Object {
     pub color: Option<Rgba>,
     /// An image file or a built-in pattern, which multiplies the colour.
     pub texture: Option<PathBuf>,
+    /// The diameter of a point cloud's discs, before `scale`. The default closes the surface.
+    pub point_size: Option<f32>,
     /// Shows exactly its colour.
     pub unlit: bool,
     /// False draws nothing and casts no shadow. It can still serve as a mask.
@@ -145,6 +147,7 @@ impl Default for Object {
             position: DVec3::ZERO,
             color: None,
             texture: None,
+            point_size: None,
             unlit: false,
             visible: true,
             framed: true,

@@ -47,8 +47,8 @@ impl Scene {
         }
         ensure!(
             *styling == Styling::default(),
-            "{name}: --floor, --outline, --lines, --section and --up are for a bare model; \
-             in a scene, give the object those keys"
+            "{name}: --floor, --outline, --lines, --section and --up are for a bare model; in a scene, add a \
+             quad for the floor, give the object `outline`, `lines` or `section`, or give the camera `up`"
         );
         if let Some((_, text)) = built_in {
             return Self::parse(text, &name, Path::new(""), assets);

@@ -13,6 +13,7 @@ mod opacity;
 mod passes;
 mod section;
 mod shapes;
+mod shortfalls;
 
 use std::ops::Index;
 
@@ -31,6 +32,7 @@ pub use shapes::Shape;
 
 use crate::geometry::Bounds;
 pub use crate::geometry::Rgba;
+use crate::geometry::topology::{Seam, seams_between};
 use crate::state::DepthMode;
 
 /// The largest magnitude of a coordinate or a length. Its square still fits an `f32`.
@@ -123,6 +125,15 @@ impl Scene {
             .iter()
             .filter(|body| body.casts_shadow() && body.color.is_none_or(|color| color.w == 1.0));
         casters.flat_map(|body| &body.caps).filter(|cap| cap.color.w == 1.0)
+    }
+
+    /// The borders of one of the scene's instances at which another mesh of its body goes on.
+    pub(crate) fn seams_of(&self, instance: &Instance) -> &[Seam] {
+        let all = self.instances_of(instance.body);
+        let seams = self[instance.body].seams.get_or_init(|| {
+            seams_between(&Vec::from_iter(all.iter().map(|it| (&*it.mesh, it.world_from_mesh))))
+        });
+        all.element_offset(instance).map_or(&[], |index| &seams[index])
     }
 
     pub(crate) fn instances_of(&self, body: BodyId) -> &[Instance] {

@@ -62,7 +62,7 @@ impl Body {
     }
 
     pub(super) fn has_solid(&self, mesh: &Mesh) -> bool {
-        mesh.primitives.iter().any(|it| !it.triangles.is_empty() && self.solidity(it).has_solid())
+        mesh.primitives.iter().any(|it| it.has_surface() && self.solidity(it).has_solid())
     }
 }
 
@@ -72,7 +72,7 @@ impl Scene {
         let is_left_out = |instances: &&[super::Instance]| {
             let body = &self[instances[0].body];
             body.is_surface()
-                && instances.iter().any(|it| !it.mesh.triangles.is_empty())
+                && instances.iter().any(|it| it.mesh.primitives.iter().any(Primitive::has_surface))
                 && !instances.iter().any(|it| body.has_solid(&it.mesh))
         };
         // A scene's own passes decide for themselves what writes depth.

@@ -5,12 +5,8 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::{BodyId, Cap, Instance, Scene, Section};
-use crate::geometry::{
-    Bounds, Contour, Mesh, MeshData, Plane, PrimitiveData, cut, join_cavities, stitch,
-};
-
-/// The widest gap between two faces that still counts as closed, as a share of their object's diagonal.
-const WIDEST_CRACK: f64 = 1e-3;
+use crate::geometry::topology::{WIDEST_CRACK, stitch};
+use crate::geometry::{Bounds, Contour, Mesh, MeshData, Plane, PrimitiveData, cut, join_cavities};
 
 pub fn cut_all(scene: &mut Scene) {
     if scene.bodies.iter().all(|body| body.object.section.is_none()) {
@@ -50,6 +46,43 @@ fn coincide(a: &Plane, b: &Plane) -> bool {
     a.normal.abs_diff_eq(b.normal, 1e-12) && (a.offset - b.offset).abs() <= 1e-12 * a.offset.abs()
 }
 
+/// A cut mesh keeps the world's axes, around a point near it that `f32` can resolve.
+fn space_around(bounds: &Bounds) -> DAffine3 {
+    DAffine3::from_translation(bounds.center())
+}
+
+/// Where the plane has cut one body's meshes.
+#[derive(Default)]
+struct Cuts {
+    /// The contours of solids, each list with the space that it is in.
+    closed: Vec<(Vec<Contour>, DAffine3)>,
+    /// The others, in the space around the whole body, where they can meet.
+    unclosed: Vec<Contour>,
+}
+
+impl Cuts {
+    /// Cuts an instance that the plane crosses, and returns what is left of it.
+    fn add(&mut self, instance: &Instance, plane: &Plane, body: &Bounds) -> Option<Instance> {
+        let is_solid = instance.mesh.solids().closed;
+        let world_from_local = space_around(if is_solid { &instance.bounds } else { body });
+        let local_from_mesh = world_from_local.inverse() * instance.world_from_mesh;
+        let local_plane = plane.pulled_back(&world_from_local);
+        let (rest, contours) = cut(&instance.mesh, &local_from_mesh, &local_plane, instance.id);
+        let (whole, mut others): (Vec<_>, Vec<_>) =
+            contours.into_iter().partition(|it| is_solid && !it.cancels_itself(&local_plane));
+        self.closed.push((join_cavities(whole, &local_plane), world_from_local));
+        let shift = (world_from_local.translation - body.center()).as_vec3();
+        others
+            .iter_mut()
+            .flat_map(|it| it.segments.as_flattened_mut())
+            .for_each(|end| *end += shift);
+        self.unclosed.extend(others);
+        let has_rest = !rest.primitives.iter().all(PrimitiveData::is_empty);
+        let mesh = has_rest.then(|| Arc::new(Mesh::new(&rest)))?;
+        Some(Instance::new(instance.body, instance.id, mesh, world_from_local))
+    }
+}
+
 /// Adds what is left of a body's `instances` to the scene, and gives the body its caps.
 fn cut_body(
     scene: &mut Scene,
@@ -58,49 +91,18 @@ fn cut_body(
     section: &Section,
     cover: &Instance,
 ) {
-    let (plane, bounds) = (plane(section), scene[id].bounds);
-    // A cut mesh keeps the world's axes, around a point near it that `f32` can resolve.
-    let around = |bounds: &Bounds| DAffine3::from_translation(bounds.center());
-    let (mut closed, mut unclosed) = (Vec::new(), Vec::new());
+    let (plane, bounds, mut cuts) = (plane(section), scene[id].bounds, Cuts::default());
     for instance in instances {
-        match instance.heights(&plane) {
-            (_, high) if high <= 0.0 => scene.instances.push(instance.clone()),
-            (low, _) if low >= 0.0 => {}
-            _ => {
-                // Meshes that are not solids by themselves must meet in one space.
-                let is_solid = instance.mesh.solids().closed;
-                let world_from_local = around(if is_solid { &instance.bounds } else { &bounds });
-                let (local_from_mesh, local_plane) = (
-                    world_from_local.inverse() * instance.world_from_mesh,
-                    plane.pulled_back(&world_from_local),
-                );
-                let (rest, contours) =
-                    cut(&instance.mesh, &local_from_mesh, &local_plane, instance.id);
-                let (whole, mut others): (Vec<_>, Vec<_>) = contours
-                    .into_iter()
-                    .partition(|it| is_solid && !it.cancels_itself(&local_plane));
-                closed.push((join_cavities(whole, &local_plane), world_from_local));
-                let shift = (world_from_local.translation - bounds.center()).as_vec3();
-                others
-                    .iter_mut()
-                    .flat_map(|it| it.segments.as_flattened_mut())
-                    .for_each(|end| *end += shift);
-                unclosed.extend(others);
-                if rest.primitives.iter().any(|it| !it.triangles.is_empty() || !it.lines.is_empty())
-                {
-                    scene.instances.push(Instance::new(
-                        id,
-                        instance.id,
-                        Arc::new(Mesh::new(&rest)),
-                        world_from_local,
-                    ));
-                }
-            }
-        }
+        scene.instances.extend(match instance.heights(&plane) {
+            (_, high) if high <= 0.0 => Some(instance.clone()),
+            (low, _) if low >= 0.0 => None,
+            _ => cuts.add(instance, &plane, &bounds),
+        });
     }
-    let local_plane = plane.pulled_back(&around(&bounds));
+    let Cuts { mut closed, unclosed } = cuts;
+    let local_plane = plane.pulled_back(&space_around(&bounds));
     let (loops, open) = stitch(&unclosed, &local_plane, (WIDEST_CRACK * bounds.diagonal()) as f32);
-    closed.push((join_cavities(loops, &local_plane), around(&bounds)));
+    closed.push((join_cavities(loops, &local_plane), space_around(&bounds)));
     for id in open {
         let name = &scene.labels[id as usize - 1].name;
         scene.warnings.push(format!(

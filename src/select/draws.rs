@@ -79,15 +79,15 @@ impl Seen<'_> {
     /// Whether the instance is closed, faces outward, and cannot be seen into.
     fn is_solid(&self, instance: &Instance) -> bool {
         let (body, mesh) = (&self.scene[instance.body], &instance.mesh);
-        mesh.primitives.iter().all(|it| body.solidity(it) == Solidity::Solid)
+        !mesh.triangles.is_empty()
+            && mesh.primitives.iter().all(|it| body.solidity(it) == Solidity::Solid)
             && mesh.solids().outward
     }
 
     /// From the eye to the instance's middle.
     pub(super) fn distance(&self, instance: &Instance) -> f64 {
         let center = self.view.eye_from_world.transform_point3(instance.bounds.center());
-        let perspective = self.view.frame.projection.mapping.perspective;
-        if perspective { center.length() } else { (-center.z).max(0.0) }
+        if self.is_perspective() { center.length() } else { (-center.z).max(0.0) }
     }
 
     /// Back faces can be culled if the material says so, or if they belong to a solid that neither
@@ -121,29 +121,31 @@ impl Seen<'_> {
             let placed = self.instance_data(instance);
             for (index, primitive) in instance.mesh.primitives.iter().enumerate() {
                 let (material, data) = self.material(instance, primitive, opacity, placed);
-                if primitive.triangles.is_empty() || !opacity.includes(material.translucent) {
+                if !opacity.includes(material.translucent) {
                     continue;
                 }
-                let hide_back = hide_back(instance, primitive);
                 let MaterialFlags { vertex_colors, lit, translucent, cutout, .. } = material;
                 let textures = [&material.texture, &material.emission_texture]
                     .map(|it| it.as_ref().map(Arc::as_ptr));
-                let flags = [vertex_colors, lit, translucent, cutout, hide_back];
-                let key = (tier, instance.mesh.id(), index, textures, flags);
-
-                let draw = draw_of_key.entry(key).or_insert(draws.len());
-                let is_new = *draw == draws.len();
-                let would_reorder = order == Order::Exact && *draw + 1 < draws.len();
-                if is_new || would_reorder {
-                    *draw = draws.len();
-                    let (mesh, instances) = (instance.mesh.clone(), Arc::default());
-                    let elements = Elements::Triangles(primitive.triangles.clone());
-                    draws.push((
-                        MeshDraw { mesh, elements, material, hide_back, instances },
-                        Vec::new(),
-                    ));
+                for elements in surfaces_of(primitive) {
+                    let are_points = matches!(elements, Elements::Points(_));
+                    let hide_back = !are_points && hide_back(instance, primitive);
+                    let flags = [are_points, vertex_colors, lit, translucent, cutout, hide_back];
+                    let key = (tier, instance.mesh.id(), index, textures, flags);
+                    let draw = draw_of_key.entry(key).or_insert(draws.len());
+                    let is_new = *draw == draws.len();
+                    let would_reorder = order == Order::Exact && *draw + 1 < draws.len();
+                    if is_new || would_reorder {
+                        *draw = draws.len();
+                        let (mesh, material) = (instance.mesh.clone(), material.clone());
+                        let instances = Arc::default();
+                        draws.push((
+                            MeshDraw { mesh, elements, material, hide_back, instances },
+                            Vec::new(),
+                        ));
+                    }
+                    draws[*draw].1.push(data);
                 }
-                draws[*draw].1.push(data);
             }
         }
         let finish = |(draw, data): (_, Vec<_>)| MeshDraw { instances: data.into(), ..draw };
@@ -200,6 +202,13 @@ impl Seen<'_> {
             InstanceData { color, emission, kept_alpha: kept_alpha.unwrap_or_default(), ..placed },
         )
     }
+}
+
+/// A primitive's triangles and its points, if it has any.
+fn surfaces_of(primitive: &Primitive) -> impl Iterator<Item = Elements> {
+    let Primitive { triangles, points, .. } = primitive;
+    let triangles = (!triangles.is_empty()).then(|| Elements::Triangles(triangles.clone()));
+    triangles.into_iter().chain((!points.is_empty()).then(|| Elements::Points(points.clone())))
 }
 
 /// Some elements of one instance, with both their sides.

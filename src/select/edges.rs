@@ -3,11 +3,15 @@
 use glam::{DMat4, DVec3, DVec4, Vec4, Vec4Swizzles};
 
 use super::{OnObject, Opacity, Seen, SeenBody, Surface};
-use crate::geometry::{Edge, Plane, Rect};
-use crate::plan::{Ribbons, Segment};
+use crate::geometry::topology::Features;
+use crate::geometry::{Mesh, Plane, Rect, Rgba, largest_scale};
+use crate::plan::{Blend, Color, LineEnd, MaterialFlags, Ribbons, Segment};
 use crate::scene::{self, Instance, LineStyle};
 use crate::technique::lines::{HALO, Hidden, Lines};
 use crate::technique::outline::Outline;
+
+/// A scrap of line on a rough surface is left out of a drawing if it is shorter than this many line widths.
+const LONGEST_SPECK: f64 = 12.0;
 
 /// The bodies that have outlines, from far to near, so that the nearest band is painted last and is whole.
 pub fn outlines(seen: &Seen) -> Vec<OnObject<Outline>> {
@@ -73,29 +77,66 @@ fn around(seen: &Seen, object: SeenBody, reach: f32) -> Rect {
 fn loose_lines(seen: &Seen, object: SeenBody, width: f32) -> Vec<Lines> {
     let mut all = Vec::new();
     for instance in object.instances {
-        for primitive in instance.mesh.primitives.iter().filter(|it| !it.lines.is_empty()) {
-            let lines = instance.mesh.lines[primitive.lines.clone()].iter().copied();
-            let ribbons = Ribbons::new(segments(seen, instance, width, lines), width, instance.id);
-            let color =
-                seen.material(instance, primitive, Opacity::Any, Default::default()).1.color;
-            all.push(Lines { ribbons, color, hidden: Hidden::Removed });
+        let mesh = &instance.mesh;
+        for primitive in mesh.primitives.iter().filter(|it| !it.lines.is_empty()) {
+            let (material, data) =
+                seen.material(instance, primitive, Opacity::Any, Default::default());
+            let color_at = |line: [u32; 2], point: DVec3| {
+                let [a, b] = line.map(|end| mesh.point(end));
+                let [at_a, at_b] = line.map(|end| vertex_color(mesh, end, &material));
+                let share = (point.distance(a) / a.distance(b)) as f32;
+                Rgba::from_linear(data.color * at_a.lerp(at_b, share) + data.emission).0
+            };
+            let lines = mesh.lines[primitive.lines.clone()].iter().copied();
+            let segments = segments(seen, instance, width, lines, color_at);
+            all.push(Lines {
+                ribbons: Ribbons::new(segments, width, instance.id, seen.is_perspective()),
+                ink: if material.translucent {
+                    Color::OWN.blended(Blend::Over)
+                } else {
+                    Color::OWN
+                },
+                hidden: Hidden::Removed,
+            });
         }
     }
     all
 }
 
+/// What multiplies the material's colour at one vertex.
+fn vertex_color(mesh: &Mesh, vertex: u32, material: &MaterialFlags) -> Vec4 {
+    let own = if material.vertex_colors { mesh.colors[vertex as usize] } else { Vec4::ONE };
+    own * material.texture.as_ref().map_or(Vec4::ONE, |it| it.texel_at(mesh.uvs[vertex as usize]))
+}
+
+/// The edges of an instance that a drawing shows.
+fn drawing(seen: &Seen, instance: &Instance, lines: &scene::Lines) -> Vec<[u32; 2]> {
+    let features = match lines.style {
+        LineStyle::Silhouette => Features::Silhouettes,
+        _ => Features::SilhouettesAndCreases,
+    };
+    let w = if seen.is_perspective() { seen.distance(instance) } else { 1.0 };
+    let line_width = w * f64::from(lines.pixels() * seen.view.frame.projection.pixel_size);
+    let longest_speck = LONGEST_SPECK * line_width / largest_scale(&instance.world_from_mesh);
+    let (mesh, eye) = (&instance.mesh, instance.to_mesh(seen.view.eye()));
+    mesh.edges().drawing(mesh, eye, features, seen.scene.seams_of(instance), longest_speck)
+}
+
 fn edges(seen: &Seen, object: SeenBody, lines: &scene::Lines, reach: f32) -> Lines {
-    let mut all = Vec::new();
+    let (mut all, no_color) = (Vec::new(), |_, _| [0; 4]);
     for instance in object.instances {
-        let edges = instance.mesh.edges();
-        let facing = edges.facing(instance.to_mesh(seen.view.eye()));
-        let is_drawn = |edge: &&Edge| match lines.style {
-            LineStyle::Wireframe => true,
-            LineStyle::Silhouette => edge.is_silhouette(&facing),
-            _ => edge.sharp || edge.is_silhouette(&facing),
+        let drawn = match lines.style {
+            LineStyle::Wireframe => {
+                segments(seen, instance, reach, instance.mesh.edges().all(), no_color)
+            }
+            _ => segments(
+                seen,
+                instance,
+                reach,
+                drawing(seen, instance, lines).into_iter(),
+                no_color,
+            ),
         };
-        let drawn =
-            segments(seen, instance, reach, edges.list.iter().filter(is_drawn).map(|it| it.ends));
         // Most bodies have one instance, whose segments then need no copy.
         if all.is_empty() {
             all = drawn;
@@ -108,8 +149,8 @@ fn edges(seen: &Seen, object: SeenBody, lines: &scene::Lines, reach: f32) -> Lin
     let is_white = dark_background && lines.style != LineStyle::Wireframe;
     let default_color = if is_white { Vec4::ONE } else { Vec4::W };
     Lines {
-        ribbons: Ribbons::new(all, lines.pixels(), object.instances[0].id),
-        color: lines.color.map_or(default_color, |color| color.linear()),
+        ribbons: Ribbons::new(all, lines.pixels(), object.instances[0].id, seen.is_perspective()),
+        ink: Color::ink(lines.color.map_or(default_color, |color| color.linear())),
         hidden: match lines.style {
             LineStyle::Dashed => Hidden::Dashed,
             LineStyle::Haloed => Hidden::Haloed,
@@ -119,11 +160,13 @@ fn edges(seen: &Seen, object: SeenBody, lines: &scene::Lines, reach: f32) -> Lin
 }
 
 /// Lines between an instance's vertices, clipped to `margin` pixels around the view, and projected.
+/// `color_at` gives the colour at a point of one of them.
 fn segments(
     seen: &Seen,
     instance: &Instance,
     margin: f32,
     lines: impl Iterator<Item = [u32; 2]>,
+    color_at: impl Fn([u32; 2], DVec3) -> [u8; 4],
 ) -> Vec<Segment> {
     let (view, mesh) = (seen.view, &instance.mesh);
     let (mapping, distance) = (view.frame.projection.mapping, view.pixel_from_world().row(2));
@@ -135,16 +178,17 @@ fn segments(
     frustum.0.retain(|plane| plane.heights(mesh.bounds()).0 < 0.0);
 
     let pixel_from_mesh = view.pixel_from_world() * DMat4::from(instance.world_from_mesh);
-    let project = |point: DVec3| {
+    let project = |line: [u32; 2], point: DVec3| {
         let projected = pixel_from_mesh * point.extend(1.0);
-        (projected.xy() / projected.w).extend(projected.z).extend(projected.w).as_vec4()
+        let pixel = (projected.xy() / projected.w).as_vec2();
+        LineEnd { pixel, distance: projected.z as f32, color: color_at(line, point) }
     };
     let mut segments = Vec::with_capacity(lines.size_hint().0);
-    for [from, to] in lines {
+    for line @ [from, to] in lines {
         let Some([a, b]) = frustum.clip([mesh.point(from), mesh.point(to)]) else { continue };
-        let (a, b) = (project(a), project(b));
+        let (a, b) = (project(line, a), project(line, b));
         // A line that is seen end-on has no direction to be widened across.
-        if (a.x - b.x).abs() + (a.y - b.y).abs() > 1e-3 {
+        if (a.pixel - b.pixel).abs().element_sum() > 1e-3 {
             segments.push([a, b]);
         }
     }

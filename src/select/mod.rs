@@ -6,6 +6,7 @@ mod draws;
 mod edges;
 mod shadows;
 mod surfaces;
+mod volumes;
 
 use std::cell::OnceCell;
 
@@ -14,8 +15,9 @@ use glam::DMat4;
 pub use decals::decals;
 pub use draws::{Opacity, single};
 pub use edges::{lines, outlines};
-pub use shadows::{planar_shadows, shadow_volumes};
+pub use shadows::planar_shadows;
 pub use surfaces::{Mirrors, Surface, mirrors, opaque, translucent};
+pub use volumes::shadow_volumes;
 
 use crate::geometry::{Rect, project};
 use crate::options::{Mechanism, Options};
@@ -71,6 +73,10 @@ impl<'a> Seen<'a> {
         })
     }
 
+    fn is_perspective(&self) -> bool {
+        self.view.frame.projection.mapping.perspective
+    }
+
     /// The same instances, body by body.
     fn bodies(&self) -> impl Iterator<Item = SeenBody<'_>> {
         self.by_body(self.surfaces())
@@ -101,6 +107,10 @@ impl<'a> Seen<'a> {
     /// The same under another projection.
     fn rect_by(&self, pixel_from_world: &DMat4, instances: &[&Instance]) -> Rect {
         let of_instance = |instance: &&Instance| {
+            if instance.mesh.has_points() {
+                // A disc is never less than a pixel across.
+                return project(&instance.bounds, pixel_from_world).grown(1);
+            }
             let pixel_from_mesh = pixel_from_world * DMat4::from(instance.world_from_mesh);
             let boxes = instance.mesh.boxes(instances.len() == 1).iter();
             boxes.map(|bounds| project(bounds, &pixel_from_mesh)).collect::<Rect>()

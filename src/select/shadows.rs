@@ -1,16 +1,12 @@
-//! What casts shadows into a view. A caster need not be in view itself.
+//! What casts planar shadows into a view. A caster need not be in view itself.
 
-use std::sync::Arc;
+use glam::{DMat4, DVec4};
 
-use glam::{DAffine3, DMat4, DVec3, DVec4};
-
-use super::{OnObject, Opacity, Seen, SeenBody, single};
-use crate::geometry::{Frustum, Plane, Sweep, Volume};
+use super::{OnObject, Opacity, Seen, SeenBody};
+use crate::geometry::{Frustum, Plane};
 use crate::options::Mechanism;
-use crate::plan::{Draws, Elements, MaterialFlags};
-use crate::scene::{Cap, Instance, Light};
+use crate::scene::{Cap, Instance};
 use crate::technique::planar_shadow::{Casters, Shadow};
-use crate::technique::shadow_volume::Shadows;
 use crate::view::View;
 
 /// For each flat receiver and each light, the shadows that fall in view.
@@ -89,95 +85,4 @@ fn off_the_plane(light: DVec4, plane: &Plane, tolerance: f64) -> DVec4 {
     let least = if light.w == 0.0 { 1e-4 } else { tolerance };
     let lift = if height.abs() < least / 2.0 { least - height } else { 0.0 };
     light + plane.normal.extend(0.0) * lift
-}
-
-/// The shadow volumes of each light that asks for them.
-pub fn shadow_volumes(seen: &Seen) -> Vec<Shadows> {
-    if seen.surfaces().is_empty() {
-        return Vec::new();
-    }
-    let numbered = (1..).zip(&seen.scene.lights);
-    let of_light = |(number, light): (u32, &Light)| {
-        Some(Shadows {
-            strength: light.volume_shadow?,
-            name: format!("light {number} volumes"),
-            volumes: Draws::Volume(Arc::new(volumes(seen, light.homogeneous()))),
-            dark_sides: dark_sides(seen, light.homogeneous()),
-        })
-    };
-    numbered.filter_map(of_light).collect()
-}
-
-fn dark_sides(seen: &Seen, light: DVec4) -> Draws {
-    let in_view = seen.cull(seen.scene.casters());
-    let solids = in_view.into_iter().filter(|instance| seen.is_solid_to(instance, light));
-    let draw = |instance: &Instance| {
-        let turned_away = instance.mesh.edges().facing(-instance.to_mesh(light));
-        let faces = instance.mesh.triangles.iter().zip(turned_away).filter(|(_, away)| *away);
-        let faces = Elements::Chosen(Arc::new(faces.map(|(face, _)| *face).collect()));
-        single(instance, faces, (MaterialFlags::default(), seen.instance_data(instance)))
-    };
-    Draws::Meshes(solids.map(draw).collect())
-}
-
-fn volumes(seen: &Seen, light: DVec4) -> Volume {
-    let (view, frustum) = (seen.view, seen.view.frustum(1.0));
-    // A volume misses the view if its caster is outside one side of the frustum, and is swept farther out.
-    let reaches_view = |instance: &Instance| {
-        frustum.0.iter().all(|side| {
-            let highest = side.heights(&instance.bounds).1;
-            highest >= 0.0 || side.equation().dot(light) < highest * light.w
-        })
-    };
-    let mut volume = Volume::default();
-    let mut add = |instance: &Instance, weights: &[i32]| {
-        let sunk = DAffine3::from_translation(sinking(seen, instance, light));
-        let eye_from_mesh = view.eye_from_world * sunk * instance.world_from_mesh;
-        let sweep =
-            Sweep::past(&seen.scene.bounds(), &instance.bounds, light, &view.eye_from_world);
-        volume.add(&instance.mesh, &eye_from_mesh, weights, sweep);
-    };
-    for instance in seen.scene.casters().filter(|instance| reaches_view(instance)) {
-        add(instance, &weights(seen, instance, light));
-    }
-    for cap in seen.scene.casting_caps().filter(|cap| reaches_view(&cap.fan)) {
-        // A fan's triangles keep their signs, so that they cancel outside the cap.
-        let side = if cap.plane.equation().dot(light) > 0.0 { 1 } else { -1 };
-        add(&cap.fan, &vec![side; cap.fan.mesh.triangles.len()]);
-    }
-    volume.clip_to_near_plane(view.frame.projection.mapping.near as f32);
-    volume
-}
-
-/// For each triangle: 1 to sweep it as it is, -1 to sweep it turned over, or 0 to leave it out.
-fn weights(seen: &Seen, instance: &Instance, light: DVec4) -> Vec<i32> {
-    let (mesh, body) = (&instance.mesh, &seen.scene[instance.body]);
-    let lit = mesh.edges().facing(instance.to_mesh(light));
-    // A solid's lit faces stop every ray. Of an open mesh the others count too, turned over.
-    let unlit = if seen.is_solid_to(instance, light) { 0 } else { -1 };
-    let mut weights = vec![0; lit.len()];
-    for primitive in mesh.primitives.iter().filter(|it| body.solidity(it).has_solid()) {
-        for face in primitive.triangles.clone() {
-            weights[face] = if lit[face] { 1 } else { unlit };
-        }
-    }
-    weights
-}
-
-/// The `f32` corners of a very large caster, such as the ground, misplace it by more than the depth
-/// bias covers, and it would shadow itself. So its volume is moved by that much, to where it cannot
-/// show: behind a flat sheet, or into a solid.
-fn sinking(seen: &Seen, instance: &Instance, light: DVec4) -> DVec3 {
-    let center = instance.bounds.center();
-    let away_from = |source: DVec4| (center * source.w - source.truncate()).normalize_or_zero();
-    let direction = if instance.mesh.is_flat() {
-        let thin_axis = instance.mesh.bounds().size().min_position();
-        let normal = instance.world_from_mesh.matrix3.inverse().row(thin_axis).normalize_or_zero();
-        normal * normal.dot(away_from(seen.view.eye())).signum()
-    } else if seen.is_solid_to(instance, light) {
-        away_from(light)
-    } else {
-        DVec3::ZERO
-    };
-    direction * 2.0 * f64::from(f32::EPSILON) * instance.bounds.diagonal()
 }

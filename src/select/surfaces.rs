@@ -54,7 +54,8 @@ pub fn translucent(seen: &Seen) -> Option<Translucent> {
     }
     let sorted = seen.options.uses(Mechanism::Sorting) && seen.options.uses(Mechanism::DepthTest);
     // A ray crosses a flat mesh once. Of any other mesh only the device can tell.
-    let all_flat = instances.iter().all(|instance| instance.mesh.is_flat());
+    let all_flat =
+        instances.iter().all(|instance| instance.mesh.is_flat() && !instance.mesh.has_points());
     let most_layers = if sorted { all_flat.then_some(instances.len() as u32) } else { Some(1) };
     let bodies: Vec<_> = seen.by_body(&instances).collect();
     Some(Translucent {

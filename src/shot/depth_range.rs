@@ -102,6 +102,7 @@ impl Search<'_> {
             })
         });
         let lines = mesh.lines.iter().map(|line| self.of_box(&Bounds::around(line.map(place))));
-        clusters.chain(lines).fold(f64::INFINITY, f64::min)
+        let points = mesh.points().map(|point| self.of_box(&Bounds::around([place(point)])));
+        clusters.chain(lines).chain(points).fold(f64::INFINITY, f64::min)
     }
 }

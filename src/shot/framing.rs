@@ -29,7 +29,7 @@ impl Viewpoint {
             |signs: DVec3| 0.75 * signs.x * right + 0.65 * signs.y * self.up + signs.z * front;
         let usual = from_side(from.unwrap_or(corner(DVec3::ONE)));
         if from.is_some()
-            || scene.triangles() > FEW_TRIANGLES
+            || !(1..=FEW_TRIANGLES).contains(&scene.triangles())
             || usual.coverage(scene) > NEXT_TO_NOTHING
         {
             return usual;
@@ -86,7 +86,7 @@ impl Viewpoint {
                 |points: &mut dyn Iterator<Item = DVec3>| points.map(needed).fold(0.0, f64::max);
             match mesh.positions.len() <= vertices_each {
                 true => farthest(&mut instance.points()),
-                false if mesh.clusters.len() < 64 => {
+                false if mesh.clusters.len() < 64 || mesh.has_points() => {
                     farthest(&mut mesh.bounds().corners().map(place).into_iter())
                 }
                 false => farthest(

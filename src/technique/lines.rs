@@ -8,7 +8,6 @@
 //! A hidden line shows through a surface that is less than a third of a pixel in front of it.
 
 use ash::vk::CompareOp;
-use glam::Vec4;
 
 use crate::geometry::Rect;
 use crate::plan::{Bias, Color, CopyDepth, Depth, Draws, Pass, Ribbons, Step, passes_in};
@@ -17,11 +16,10 @@ use crate::view::View;
 /// The gap on each side of a line that passes in front of another, in pixels.
 pub const HALO: f32 = 4.0;
 
-/// Some lines of one object, in one colour.
+/// Some lines of one object.
 pub struct Lines {
     pub ribbons: Ribbons,
-    /// Linear, with alpha.
-    pub color: Vec4,
+    pub ink: Color,
     pub hidden: Hidden,
 }
 
@@ -51,8 +49,7 @@ pub fn with_snapshot(view: &View, steps: Vec<Step>) -> Vec<Step> {
     [vec![Step::Copy(CopyDepth::ToSnapshot, area)], steps].concat()
 }
 
-pub fn lines(view: &View, Lines { ribbons, color, hidden }: Lines) -> Vec<Step> {
-    let ink = Color::ink(color);
+pub fn lines(view: &View, Lines { ribbons, ink, hidden }: Lines) -> Vec<Step> {
     match hidden {
         _ if view.scissor.is_empty() => Vec::new(),
         Hidden::Removed => vec![visible(view, ribbons, ink)],

@@ -3,12 +3,13 @@
 //! enters, unless the point lies in one. Counting behind the surface, where the depth test fails, stays
 //! right when the eye itself is in shadow.
 //!
-//! It fails where the number of casters over a point is a multiple of the counter's range. It
-//! knows geometry only, so a cutout texture casts the shadow of its whole triangle.
+//! A count wraps, so many casters are counted in batches. It still fails where one connected piece alone
+//! has a multiple of the counter's range in layers. It knows geometry only, so a cutout texture casts the
+//! shadow of its whole triangle.
 
-use ash::vk::{CompareOp, CullModeFlags, StencilOp};
+use ash::vk::{CompareOp, StencilOp};
 
-use crate::plan::{Bias, Color, Cull, Depth, Draws, Pass, Stencil, Step};
+use crate::plan::{Bias, Color, Depth, Draws, Pass, Stencil, Step};
 use crate::view::{View, Warp};
 
 /// The shadows of one light on every opaque surface.
@@ -16,36 +17,39 @@ pub struct Shadows {
     pub name: String,
     /// From 0 for none to 1 for black.
     pub strength: f32,
-    /// The closed volumes of all the casters.
-    pub volumes: Draws,
-    /// The faces of solids that are turned away from the light.
+    pub batches: Vec<Batch>,
+    /// The share of its distance by which rounding may have misplaced a caster in the depth buffer.
+    pub rounding: f64,
+    /// The faces that the eye sees from the side that the light does not.
     pub dark_sides: Draws,
 }
 
+/// The closed volumes of as many casters as can be counted at once.
+pub struct Batch {
+    /// The lit faces themselves.
+    pub front_caps: Draws,
+    pub walls_and_back_caps: Draws,
+}
+
 pub fn shadows(view: &View, shadows: Shadows) -> Step {
-    // No mask or mark is in use here, so every scratch bit can count.
-    let counter = view.frame.bits.scratch();
-    let on_depth_fail =
-        |depth_fail_op| Stencil { depth_fail_op, write_mask: counter, ..view.stencil_test };
-    let purpose = "Counts the faces of the shadow volumes that lie behind the visible surface.";
-    let count = Pass {
-        // A volume's front cap is the lit surface itself. It is set back, so that it always fails.
-        transform: view.transform(&Warp { setback: 1e-5, ..Warp::NONE }),
-        depth: Depth { bias: Bias::rounding(view.frame.subpixel), ..Depth::test(CompareOp::LESS) },
-        // The back cap must be counted, however far past the far plane it lies.
-        depth_clamp: true,
-        stencil: on_depth_fail(StencilOp::DECREMENT_AND_WRAP),
-        stencil_back: Some(on_depth_fail(StencilOp::INCREMENT_AND_WRAP)),
-        ..view.helper("count", purpose, shadows.volumes)
+    // No mask or mark is in use here, so every scratch bit can count. With several batches, the
+    // highest remembers that an earlier one has found shadow.
+    let scratch = view.frame.bits.scratch();
+    let counter = if shadows.batches.len() == 1 { scratch } else { scratch >> 1 };
+    let purpose = "Notes where the count is not zero, and zeroes it for the next batch of casters.";
+    let collect = Pass {
+        stencil: Stencil { reference: scratch ^ counter, ..Stencil::any_of(counter) }
+            .then(StencilOp::REPLACE, scratch),
+        ..view.helper("collect", purpose, Draws::FAR)
     };
+    let counts: Vec<_> =
+        shadows.batches.into_iter().map(|it| count(view, it, counter, shadows.rounding)).collect();
 
     // Where the light only grazes a face, the volume over it is thinner than depth can tell.
-    let purpose = "Marks the visible faces of solids that are turned away from the light.";
+    let purpose = "Marks the visible faces that are turned away from the light.";
     let dark_sides = Pass {
         depth: Depth::VISIBLE,
-        // A sheet that has each face in both windings passes for a solid. Its dark side lies in its lit one.
-        cull: Cull::Mode(CullModeFlags::BACK),
-        stencil: view.stencil_test.setting(counter),
+        stencil: view.stencil_test.setting(scratch),
         ..view.helper("dark sides", purpose, shadows.dark_sides)
     };
 
@@ -53,9 +57,43 @@ pub fn shadows(view: &View, shadows: Shadows) -> Step {
     let darken = Pass {
         // The far plane is behind every surface, but not behind the background.
         depth: Depth::test(CompareOp::GREATER),
-        stencil: Stencil::any_of(counter),
+        stencil: Stencil::any_of(scratch),
         ..view.effect("darken", purpose, Draws::FAR, Color::darken(shadows.strength))
     };
-    let steps = vec![count.into(), dark_sides.into(), darken.into(), view.wipe(counter)];
+    let mut steps = counts.join(&Step::Draw(collect));
+    steps.extend([dark_sides.into(), darken.into(), view.wipe(scratch)]);
     Step::group(&shadows.name, steps)
+}
+
+/// Adds 1 for each back face of a volume that lies behind the visible surface, and takes 1 away for each
+/// such front face.
+fn count(view: &View, batch: Batch, counter: u8, rounding: f64) -> Vec<Step> {
+    let on_depth_fail =
+        |depth_fail_op| Stencil { depth_fail_op, write_mask: counter, ..view.stencil_test };
+    let subpixel = view.frame.subpixel;
+    // A wall may lie in a face that the light runs along. The least bias puts it behind that face, and any
+    // more would move the edge of every shadow.
+    let purpose =
+        "Counts the walls and back caps of shadow volumes that lie behind the visible surface.";
+    let bias = Bias { constant: 4.0, slope: 2.0 * subpixel, clamp: 0.0 };
+    let walls = Pass {
+        transform: view.transform(&Warp { setback: 1e-6, ..Warp::NONE }),
+        depth: Depth { bias, ..Depth::test(CompareOp::LESS) },
+        // The back cap must be counted, however far past the far plane it lies.
+        depth_clamp: true,
+        stencil: on_depth_fail(StencilOp::DECREMENT_AND_WRAP),
+        stencil_back: Some(on_depth_fail(StencilOp::INCREMENT_AND_WRAP)),
+        ..view.helper("count walls", purpose, batch.walls_and_back_caps)
+    };
+    // A front cap is the lit surface itself, and must count as behind it. Nothing shows behind a
+    // surface, so here the bias can be generous.
+    let purpose = "Counts their front caps, set back so that no lit surface shadows itself.";
+    let bias = Bias { constant: 32.0, slope: 2.0 * Bias::rounding(subpixel).slope, clamp: 0.0 };
+    let caps = Pass {
+        draws: batch.front_caps,
+        transform: view.transform(&Warp { setback: 2e-5 + rounding, ..Warp::NONE }),
+        depth: Depth { bias, ..walls.depth },
+        ..walls.renamed("count caps", purpose)
+    };
+    vec![walls.into(), caps.into()]
 }

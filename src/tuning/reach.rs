@@ -35,10 +35,14 @@ pub fn reach(
 }
 
 fn of_draw(plan: &Plan, pass: &Pass, draw: &MeshDraw) -> Rect {
+    if draw.mesh.has_points() {
+        // Discs reach past the box around their centres.
+        return pass.scissor;
+    }
     // The tight boxes are those of the whole mesh, and cost too much for each of many instances.
     let boxes = draw.mesh.boxes(draw.instances.len() == 1 && draw.mesh.primitives.len() == 1);
     let of_instance = |instance: &InstanceData| {
-        // This margin is wide enough for lines and points too.
+        // This margin is wide enough for lines, and for the points of a polygon mode.
         let culler = TriangleCuller::new(plan, pass, Some(draw), instance.matrix(), 1.5);
         boxes
             .iter()

@@ -82,7 +82,7 @@ fn count_and_fill(
         facing.into_iter().map(|faces| if faces { 1 } else { turned_away }).collect();
     weights[..drawn.start].fill(0);
     weights[drawn.end..].fill(0);
-    let silhouette = mesh.edges().rim(&weights, i32::from);
+    let silhouette = Vec::from_iter(mesh.edges().rim(&weights, i32::from).iter().map(|it| it.0));
 
     let pixel = |vertex: u32| culler.project(mesh.positions[vertex as usize].extend(1.0)).xy();
     // A sample between two rows of pixel centres may lie under one layer more than they do.

@@ -58,6 +58,7 @@ fn each_mode_gives_its_triangles_or_lines() {
     assert_eq!(areas(&square(4, [0, 1, 2, 3])), [0.5]);
     assert_eq!(areas(&square(5, [0, 1, 3, 2])), [0.5; 2]);
     assert_eq!(areas(&square(6, [0, 1, 2, 3])), [0.5; 2]);
+    assert_eq!(square(0, [3, 1, 2, 0]).meshes[0].primitives[0].points, [3, 1, 2, 0]);
     let lines = |mode| square(mode, [0, 1, 2, 3]).meshes[0].primitives[0].lines.clone();
     assert_eq!(lines(1), [[0, 1], [2, 3]]);
     assert_eq!(lines(2), [[0, 1], [1, 2], [2, 3], [3, 0]]);

@@ -16,18 +16,18 @@ fn what_is_missing_or_not_drawn_is_a_warning() {
     let mut file = glb::textured();
     file.json["images"][0] = json!({"uri": "gone.png"});
     file.json["extensionsUsed"] = json!(["ACME_sparkle"]);
-    let points = json!({"attributes": {"POSITION": 0}, "mode": 0});
-    file.json["meshes"][0]["primitives"] = json!([file.primitive().clone(), points]);
+    let placeless = json!({"attributes": {}});
+    file.json["meshes"][0]["primitives"] = json!([file.primitive().clone(), placeless]);
     let model = file.read();
     assert_eq!(areas(&model), [0.5]);
-    for part in ["gone.png", "ACME_sparkle", "points"] {
+    for part in ["gone.png", "ACME_sparkle", "no positions"] {
         assert_warns(&model, part);
     }
     assert_refused_with(
         file,
         "/meshes/0/primitives",
-        json!([points]),
-        &["nothing to draw", "points"],
+        json!([placeless]),
+        &["nothing to draw", "no positions"],
     );
 }
 

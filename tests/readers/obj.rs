@@ -118,7 +118,9 @@ fn what_is_missing_or_not_drawn_is_a_warning() {
     let folder = Folder::new();
     assert_warns(&with_material(&folder, "map_Kd gone.png"), "gone.png");
     assert_warns(&with_material(&folder, "Kd red"), "line 2");
-    for (statement, part) in [("mtllib x.mtl", "x.mtl"), ("usemtl oak", "oak"), ("p 1", "points")] {
+    for (statement, part) in
+        [("mtllib x.mtl", "x.mtl"), ("usemtl oak", "oak"), ("surf 1", "free-form")]
+    {
         assert_warns(&read("a.obj", format!("{statement}\n{SQUARE}")), part);
     }
 }
@@ -138,7 +140,7 @@ fn a_fault_is_reported_with_its_line() {
     for (statement, part) in faults {
         assert_refused("a.obj", format!("{SQUARE}{statement}\n"), &["line 6", part]);
     }
-    assert_refused("a.obj", "v 0 0 0\nv 1 1 1\n", &["2 points have no faces"]);
+    assert_refused("a.obj", "v 0 0 0\nv 1 1 1\nvt 0 0\n", &["no faces"]);
 }
 
 #[test]
@@ -202,4 +204,27 @@ fn faces_in_both_windings_become_single_sided_and_lone_ones_do_not() {
             primitives.map(|it| (it.triangles.len(), it.material.double_sided)).collect();
         assert_eq!(sides, [(1, true), (2, false), (2, false)]);
     }
+}
+
+#[test]
+fn a_polygon_in_both_windings_is_single_sided_right_to_its_middle() {
+    let corner = |at: u8| (f32::from(at) * 0.6).sin_cos();
+    let corners: String = (0..10).map(corner).map(|(x, y)| format!("v {x} {y} 0\n")).collect();
+    let faces = "usemtl front\nf 1 2 3 4 5 6 7 8 9 10\nusemtl back\nf 6 5 4 3 2 1 10 9 8 7\n";
+    let model = read("a.obj", corners + faces);
+    let sides =
+        model.meshes[0].primitives.iter().map(|it| (it.triangles.len(), it.material.double_sided));
+    assert_eq!(Vec::from_iter(sides), [(8, false); 2]);
+}
+
+#[test]
+fn points_are_those_of_p_or_else_all_the_vertices_of_a_file_with_no_shapes() {
+    assert_eq!(read("a.obj", format!("{SQUARE}p 1 3")).meshes[0].primitives[0].points, [0, 2]);
+    let cloud = read("a.obj", "v 0 0 0 1 0 0\nv 1 0 0 0 1 0\nvn 0 0 1\nvn 0 1 0\n");
+    assert_warns(&cloud, "2 vertices are drawn as points");
+    let mesh = &cloud.meshes[0];
+    assert_eq!(
+        (&mesh.primitives[0].points[..], mesh.colors[1].y, mesh.normals[1].y),
+        (&[0, 1][..], 1.0, 1.0)
+    );
 }

@@ -92,14 +92,13 @@ fn strips_keep_their_winding_and_edges_are_lines() {
 
 #[test]
 fn a_damaged_file_is_refused_with_the_place() {
-    let faults: [(_, _, &[&str]); 7] = [
+    let faults: [(_, _, &[&str]); 6] = [
         ("vertex 4", "vertex 4000000000", &["4000000000 rows"]),
         ("float y", "real y", &["line 5", "\"real\""]),
         ("1 1 0", "1 one 0", &["line 12", "\"one\""]),
         ("1 1 0", "1 nan 0", &["vertex 2", "not finite"]),
         ("2 3\n", "2 4\n", &["face 0", "index 4"]),
         ("2 3\n", "2\n", &["\"face\" 0", "ends"]),
-        ("face 1", "face 0", &["4 points have no faces"]),
     ];
     for (good, bad, parts) in faults {
         assert_refused("a.ply", TEXT.replace(good, bad), parts);
@@ -113,4 +112,11 @@ fn values_past_the_end_of_a_row_are_left_out_and_wrapped_rows_still_read() {
     for model in [longer, read("a.ply", TEXT.replace("1 1 0", "1\n1 0"))] {
         assert_eq!(triangles(&model), triangles(&read("a.ply", TEXT)));
     }
+}
+
+#[test]
+fn vertices_with_no_faces_are_points() {
+    let cloud = read("a.ply", text(4, "", 0, "", POINTS));
+    assert_eq!(cloud.meshes[0].primitives[0].points, [0, 1, 2, 3]);
+    assert_eq!(read("a.ply", TEXT).meshes[0].primitives[0].points, [0; 0]);
 }

@@ -47,7 +47,7 @@ const TO_PLANS: [fn(&mut Plan); 13] = [
 ];
 
 /// Each of these makes any pass that draws a mesh without a texture invalid.
-const TO_PASSES: [fn(&mut Pass); 17] = [
+const TO_PASSES: [fn(&mut Pass); 18] = [
     |pass| pass.scissor = OUTSIDE,
     |pass| pass.scissor.bottom = u32::MAX,
     |pass| pass.depth.range[1] = 1.01,
@@ -64,6 +64,7 @@ const TO_PASSES: [fn(&mut Pass); 17] = [
     },
     |pass| first_draw(pass).elements = Elements::Triangles(0..1 << 20),
     |pass| first_draw(pass).elements = Elements::Lines(0..1),
+    |pass| first_draw(pass).elements = Elements::Points(0..1),
     |pass| first_draw(pass).elements = Elements::Chosen(Arc::new(vec![[0, 1, 1 << 20]])),
     |pass| first_draw(pass).material.vertex_colors = true,
     |pass| {

@@ -241,3 +241,24 @@ fn a_grid_is_drawn_whole_on_a_floor_and_hidden_by_what_stands_on_it() {
         });
     }
 }
+
+#[test]
+fn a_line_that_runs_just_behind_a_silhouette_leaves_no_fringe() {
+    let mut renderer = renderer();
+    let plate = |z: f64, top: f64| json!({ "shape": "box", "scale": [3, 1, 0.01], "position": [0, top - 0.5, z], "rotation": [0, 0, 7] });
+    // The far plate's top edge lies three quarters of a pixel inside the near one's.
+    let (near, mut far) = (plate(1.0, 0.0), plate(-1.0, -0.015));
+    far["lines"] = json!({ "style": "hidden", "color": "#ff0000" });
+    let camera = json!({ "eye": [0, 0, 5], "target": [0, 0, 0], "height": 2.4 });
+    let frame = draw(
+        &mut renderer,
+        &describe(json!({ "camera": camera, "object": [near, far] })),
+        &small(),
+    );
+    let top_edge = frame.index(20, 0)..frame.index(0, 75);
+    let is_inner = |at: &usize| (20..140).contains(&(at % 160));
+    assert_eq!(
+        top_edge.filter(is_inner).filter(|&at| frame.color[at] == [255, 0, 0, 255]).count(),
+        0
+    );
+}

@@ -33,6 +33,124 @@ fn scene_of(meshes: Vec<MeshData>, keys: Value) -> Description {
     scene
 }
 
+/// The same solid as programs really write it: for each flaw, the faces of each mesh.
+fn flaws(whole: &Faces, dice: &mut Dice) -> [(&'static str, Vec<Faces>); 7] {
+    let mut nudged = |face: &[Vec3; 3]| {
+        let by = glam::DVec3::from(dice.triple(-5e-5, 5e-5)).as_vec3();
+        face.map(|corner| corner + by)
+    };
+    let cracked: Faces = whole.iter().map(&mut nudged).collect();
+    let halved = |&[a, b, c]: &[Vec3; 3]| [[a, a.midpoint(b), c], [a.midpoint(b), b, c]];
+    let flipped = |(index, &[a, b, c]): (usize, &[Vec3; 3])| {
+        if index % 5 == 0 { [c, b, a] } else { [a, b, c] }
+    };
+    [
+        ("a mesh for each face", whole.chunks(1).map(<[_]>::to_vec).collect()),
+        ("cracks", vec![cracked.clone()]),
+        ("cracks between meshes", cracked.chunks(3).map(<[_]>::to_vec).collect()),
+        ("T-junctions", vec![whole.iter().flat_map(halved).collect()]),
+        ("flipped faces", vec![whole.iter().enumerate().map(flipped).collect()]),
+        ("both windings", vec![[whole.clone(), turned_over(whole)].concat()]),
+        ("inside out", vec![turned_over(whole)]),
+    ]
+}
+
+#[test]
+fn a_drawing_has_the_same_lines_however_the_faces_are_split_wound_or_cracked() {
+    let mut renderer = renderer();
+    let cylinder = triangles(&zstencil::scene::Shape::Cylinder.mesh());
+    for (name, whole) in
+        [("cube", faces("cube soup")), ("tube", faces("tube")), ("cylinder", cylinder)]
+    {
+        for style in ["hidden", "silhouette"] {
+            let mut drawing = |meshes: Vec<Faces>| {
+                let keys = json!({ "lines": { "style": style } });
+                draw(
+                    &mut renderer,
+                    &scene_of(meshes.into_iter().map(soup).collect(), keys),
+                    &small(),
+                )
+            };
+            let expected = drawing(vec![whole.clone()]);
+            for (flaw, meshes) in flaws(&whole, &mut Dice::new(1)) {
+                assert_same_picture(
+                    &format!("{style} {name} with {flaw}"),
+                    &expected,
+                    &drawing(meshes),
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_flawed_solid_casts_the_shadow_volume_that_rays_find_for_the_clean_one() {
+    let mut renderer = renderer();
+    for seed in 0..12 {
+        let dice = &mut Dice::new(seed);
+        let whole = faces(dice.pick(&["tube", "wedge", "two cubes", "cube less a face"]));
+        let keys = json!({ "color": "#ff8040", "rotation": dice.triple(0.0, 360.0) });
+        let [x, y, z] = dice.triple(-1.0, 1.0);
+        let (kind, place) =
+            dice.pick(&[("direction", [x, -1.0, z]), ("position", [x, 2.5 + y, z])]);
+        let floor = json!({ "shape": "quad", "scale": dice.pick(&[5, 1000]), "position": [0, -0.4, 0], "color": "#ffffff" });
+        let mut stage =
+            describe(json!({ "camera": { "eye": [0.7, 1.9, 1.2], "target": [0, 0, 0] },
+            "light": [{ kind: place, "volume_shadow": 0.6 }], "object": [floor] }));
+        stage.camera.height = dice.pick(&[None, Some(2.5)]);
+        let on_stage = |meshes: Vec<Faces>| {
+            let mut scene = stage.clone();
+            scene
+                .objects
+                .extend(scene_of(meshes.into_iter().map(soup).collect(), keys.clone()).objects);
+            scene
+        };
+        let clean = on_stage(vec![whole.clone()]);
+        let expected =
+            crate::rays::check_in(&mut renderer, &format!("seed {seed}"), &clean, &[small()]);
+        for (flaw, meshes) in flaws(&whole, dice) {
+            let mut found = draw(&mut renderer, &on_stage(meshes), &small());
+            // A crack is a real gap. The few pixels that look through one show another surface.
+            let looks_through = |&at: &usize| (found.depth[at] - expected.depth[at]).abs() > 0.01;
+            let gaps: Vec<_> = (0..found.color.len()).filter(looks_through).collect();
+            assert!(gaps.len() < 20);
+            gaps.into_iter().for_each(|at| found.color[at] = expected.color[at]);
+            assert_same_picture(&format!("seed {seed}, {flaw}"), &expected, &found);
+        }
+    }
+}
+
+#[test]
+fn a_rough_surface_is_drawn_with_no_specks_but_a_small_sharp_feature_stays() {
+    let (smooth, dice) = (faces("dense ring"), &mut Dice::new(1));
+    let bumps: Vec<_> = (0..60).map(|_| smooth[dice.0.usize(..smooth.len())][0]).collect();
+    let raised = |corner: Vec3| if bumps.contains(&corner) { corner * 1.005 } else { corner };
+    let rough = smooth.iter().map(|face| face.map(raised)).collect();
+    let stud = faces("cube soup")
+        .iter()
+        .map(|it| it.map(|at| at * 0.03 + Vec3::new(0.3, 0.2, 0.0)))
+        .collect();
+    let mut renderer = renderer();
+    let [smooth, rough, studded] = [smooth.clone(), rough, [smooth, stud].concat()].map(|faces| {
+        let scene = scene_of(vec![soup(faces)], json!({ "lines": { "style": "hidden" } }));
+        draw(&mut renderer, &scene, &small())
+    });
+    assert_same_picture("rough", &smooth, &rough);
+    assert!(studded.color.iter().zip(&smooth.color).filter(|(a, b)| a != b).count() > 8);
+}
+
+#[test]
+fn a_cap_has_the_mean_colour_of_its_rim() {
+    let mut mesh = soup(faces("cube soup"));
+    mesh.primitives[0].material.color = glam::Vec4::ONE;
+    mesh.colors = mesh.positions.iter().map(|it| (it + 0.5).extend(1.0)).collect();
+    let scene =
+        scene_of(vec![mesh], json!({ "section": { "point": [0, 0, 0], "normal": [0, 1, 0] } }));
+    let frame = draw(&mut renderer(), &scene, &small());
+    let grey = |it: &&[u8; 4]| crate::kit::alike(**it, crate::kit::encode(Vec3::splat(0.5)));
+    assert!(frame.color.iter().filter(grey).count() > 1000);
+}
+
 fn cut(meshes: Vec<Faces>, height: f64) -> Description {
     let section = json!({ "point": [0, height, 0], "normal": [0.1, 1, 0.05], "cap": "#ff0000" });
     scene_of(
@@ -48,25 +166,7 @@ fn a_solid_is_capped_however_its_faces_are_split_wound_or_cracked() {
         let (dice, whole) = (&mut Dice::new(seed), faces(name));
         let height = dice.between(-0.15, 0.15);
         let expected = draw(&mut renderer, &cut(vec![whole.clone()], height), &small());
-        let mut nudged = |face: &[Vec3; 3]| {
-            let by = glam::DVec3::from(dice.triple(-5e-5, 5e-5)).as_vec3();
-            face.map(|corner| corner + by)
-        };
-        let cracked: Faces = whole.iter().map(&mut nudged).collect();
-        let halved = |&[a, b, c]: &[Vec3; 3]| [[a, a.midpoint(b), c], [a.midpoint(b), b, c]];
-        let flipped = |(index, &[a, b, c]): (usize, &[Vec3; 3])| {
-            if index % 5 == 0 { [c, b, a] } else { [a, b, c] }
-        };
-        let flaws = [
-            ("a mesh for each face", whole.chunks(2).map(<[_]>::to_vec).collect()),
-            ("cracks", vec![cracked.clone()]),
-            ("cracks between meshes", cracked.chunks(3).map(<[_]>::to_vec).collect()),
-            ("T-junctions", vec![whole.iter().flat_map(halved).collect()]),
-            ("flipped faces", vec![whole.iter().enumerate().map(flipped).collect()]),
-            ("both windings", vec![[whole.clone(), turned_over(&whole)].concat()]),
-            ("inside out", vec![turned_over(&whole)]),
-        ];
-        for (flaw, meshes) in flaws {
+        for (flaw, meshes) in flaws(&whole, dice) {
             let (case, scene) = (format!("{name} with {flaw}"), cut(meshes, height));
             assert_eq!(build(&scene).warnings(), [""; 0], "{case}");
             assert_same_picture(&case, &expected, &draw(&mut renderer, &scene, &small()));

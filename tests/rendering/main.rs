@@ -23,6 +23,7 @@ mod mirrors;
 mod outlines;
 mod own_passes;
 mod plans;
+mod points;
 mod precision;
 mod shadows;
 mod surfaces;

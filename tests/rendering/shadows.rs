@@ -7,6 +7,7 @@ use zstencil::model::{Alpha, Material};
 use zstencil::scene::{Description, Shape};
 
 use crate::kit::{WHITE, count, describe, draw};
+use crate::random::Dice;
 use crate::support::{renderer, small};
 use crate::{models, rays};
 
@@ -204,4 +205,56 @@ fn a_vast_ground_does_not_shadow_itself() {
             assert_eq!(ground.filter(|(color, _)| color[0] != 255).count(), 0, "{shape} {side}");
         }
     }
+}
+
+#[test]
+fn no_number_of_casters_wraps_the_count_whether_they_are_objects_or_one_mesh() {
+    let mut renderer = renderer();
+    for (casters, bounces) in [(32, 4), (64, 2), (128, 2), (256, 0), (512, 2), (1024, 0)] {
+        let height = |at: u32| 3.0 + 0.01 * at as f32;
+        let floor = json!({ "shape": "quad", "scale": 5, "color": "#ffffff", "mirror": 0.001 });
+        let mut apart = describe(json!({ "camera": { "eye": [3, 1, 4], "target": [0, 0, 0] },
+            "mirror_bounces": bounces, "light": [{ "direction": [0, -1, 0], "volume_shadow": 0.7 }], "object": [floor] }));
+        let mut merged = apart.clone();
+        let cards =
+            (0..casters).map(|at| json!({ "shape": "quad", "position": [0, height(at), 0] }));
+        apart.objects.extend(describe(json!({ "object": Vec::from_iter(cards) })).objects);
+        let card = models::triangles(&Shape::Quad.mesh());
+        let raised = |at| card.iter().map(move |face| face.map(|it| it.with_y(height(at))));
+        let geometry =
+            Some(std::sync::Arc::new(models::soup((0..casters).flat_map(raised).collect()).into()));
+        merged.objects.push(zstencil::scene::Object { geometry, ..Default::default() });
+        for scene in [apart, merged] {
+            let frame = draw(&mut renderer, &scene, &small());
+            let [shaded, lit] = [80, 20].map(|column| frame.color[frame.index(column, 60)][0]);
+            assert!(shaded.abs_diff(149) < 3 && lit > 250, "{casters}: {shaded} and {lit}");
+            crate::kit::assert_stencil_is_zero("stack", &frame);
+        }
+    }
+}
+
+#[test]
+fn an_empty_floor_is_lit_under_any_camera_and_near_plane() {
+    let mut renderer = renderer();
+    for seed in 0..24 {
+        let dice = &mut Dice::new(seed);
+        let ([x, y, z], [u, v, w]) = (dice.triple(-1.0, 1.0), dice.triple(-1.0, 1.0));
+        let (key, value) = dice.pick(&[("height", 0.5), ("height", 5.0), ("near", 0.001)]);
+        let scene = describe(json!({
+            "camera": { "eye": [4.0 * x, 3.0 + y, 3.0 + z], "target": [0, 0, 0], key: value },
+            "light": [{ "position": [u, 2.0 + v, w], "volume_shadow": 0.8 }],
+            "object": [{ "shape": "quad", "scale": dice.pick(&[8, 1000]), "color": "#ffffff" }] }));
+        for options in crate::kit::settings(&renderer) {
+            let frame = draw(&mut renderer, &scene, &options);
+            let case = format!("seed {seed}, {}", crate::kit::label(&options));
+            assert_eq!(count(&frame.color, WHITE), count(&frame.ids, 1), "{case}");
+        }
+    }
+}
+
+#[test]
+fn a_face_that_the_light_runs_along_is_lit() {
+    let stack = [0.5, 1.5].map(|y| json!({ "shape": "box", "position": [0, y, 0], "rotation": [0, 20, 0], "color": "#c04020" }));
+    let [_, (_, scene)] = both_ways(&[json!({ "direction": [0, -1, 0] })], &stack);
+    rays::check(&mut renderer(), "stack", &scene);
 }

@@ -38,6 +38,8 @@ pub struct Picture {
     /// Why the picture on the screen is not the one that was asked for.
     pub error: Option<Error>,
     pub frame_time: Duration,
+    /// How many frames of this scene are done. The first one's time includes uploads and compiling pipelines.
+    pub frames_done: u64,
     last_finished: Instant,
 }
 
@@ -70,6 +72,7 @@ impl Picture {
             history: None,
             error: None,
             frame_time: Duration::ZERO,
+            frames_done: 0,
             last_finished: Instant::now(),
         }
     }
@@ -191,6 +194,7 @@ impl Picture {
     fn note_finished(&mut self, started: Instant) {
         self.frame_time = started.max(self.last_finished).elapsed();
         self.last_finished = Instant::now();
+        self.frames_done += 1;
     }
 
     /// Measures what the pointer asks about and is not yet known, and says whether there was any.

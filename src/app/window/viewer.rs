@@ -87,6 +87,7 @@ impl Viewer {
             new.scene.warnings().iter().for_each(|warning| say("warning", warning));
         }
         (self.loaded, self.load_error) = (Some(new), None);
+        self.picture.frames_done = 0;
         self.picture.invalidate();
     }
 

@@ -10,7 +10,6 @@ use gltf::json::material::AlphaMode;
 use gltf::json::texture::{Info, MagFilter, MinFilter, WrappingMode};
 use gltf::json::validation::Checked::{self, Valid};
 use image::RgbaImage;
-use rayon::prelude::*;
 
 use super::document::{Document, get};
 use super::{File, buffers};
@@ -114,13 +113,13 @@ pub fn read(file: &File, used: impl Iterator<Item = usize>) -> HashMap<usize, Ma
         }
         sampled.insert(index, keys);
     }
-    let textures: HashMap<_, _> = samplers_by_image
-        .into_par_iter()
-        .flat_map_iter(|(image, samplers)| {
-            let textures = textures(file, image, &samplers).into_iter();
-            textures.map(move |texture| ((image, texture.sampler), Arc::new(texture)))
-        })
-        .collect();
+    let mut images = Vec::from_iter(samplers_by_image);
+    images.sort_by_key(|&(image, _)| image);
+    let decoded = texture::decode_all(&images, file.source, |(image, samplers)| {
+        let with_key = |texture: Texture| ((*image, texture.sampler), Arc::new(texture));
+        Vec::from_iter(textures(file, *image, samplers).into_iter().map(with_key))
+    });
+    let textures: HashMap<_, _> = decoded.into_iter().flatten().collect();
     let convert = |(index, keys): (usize, [Option<_>; 2])| {
         (index, material(&document.materials[index], keys.map(|key| textures.get(&key?).cloned())))
     };

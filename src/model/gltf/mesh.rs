@@ -61,7 +61,7 @@ impl Layout {
         for group in &groups {
             budget.spend(group.vertices.min(group.corners()), vertex_size)?;
             for part in &group.parts {
-                let is_list = matches!(part.mode, Mode::Triangles | Mode::Lines);
+                let is_list = matches!(part.mode, Mode::Triangles | Mode::Lines | Mode::Points);
                 budget.spend(part.corners, if is_list { 4 } else { 12 })?;
                 budget.spend(1, size_of::<(Group, Part, PrimitiveData)>())?;
             }
@@ -131,13 +131,19 @@ impl Group {
         let counted = indices.map_or(Ok(positions), |i| get(&document.accessors, i, "accessor"))?;
         let (vertices, corners) = (positions.count.0 as usize, counted.count.0 as usize);
         let mode = match known(primitive.mode, "mode")? {
-            Mode::Points => return skip("it is made of points"),
+            Mode::Points if set.draco.is_some() => {
+                return skip("glTF allows Draco only for triangles");
+            }
             // Draco decodes to a list, whatever went in.
             _ if set.draco.is_some() => Mode::Triangles,
             mode => mode,
         };
-        let is_lines = matches!(mode, Mode::Lines | Mode::LineLoop | Mode::LineStrip);
-        if corners < if is_lines { 2 } else { 3 } {
+        let fewest = match mode {
+            Mode::Points => 1,
+            Mode::Lines | Mode::LineLoop | Mode::LineStrip => 2,
+            Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan => 3,
+        };
+        if corners < fewest {
             return skip("it has too few vertices");
         }
         let parts = vec![Part { number, mode, indices, corners, material }];
@@ -180,6 +186,8 @@ impl Group {
             return Material { color: self.set.colors.map_or(plain.color, |_| Vec4::ONE), ..plain };
         };
         let mut material = materials[&index].clone();
+        // glTF asks that points with no normals be drawn with no lighting.
+        material.unlit |= part.mode == Mode::Points && self.set.normals.is_none();
         if self.set.uvs.is_none()
             && (material.texture.is_some() || material.emission_texture.is_some())
         {
@@ -235,7 +243,7 @@ fn assemble(mode: Mode, mut corners: Vec<u32>, material: Material) -> PrimitiveD
             corners.extend(corners.first().copied().filter(|_| mode == Mode::LineLoop));
             primitive.lines = corners.windows(2).map(|ends| [ends[0], ends[1]]).collect();
         }
-        Mode::Points => {}
+        Mode::Points => primitive.points = corners,
     }
     primitive
 }

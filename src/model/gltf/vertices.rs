@@ -17,7 +17,7 @@ use crate::model::{MeshData, validate};
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct VertexSet {
     pub positions: usize,
-    normals: Option<usize>,
+    pub normals: Option<usize>,
     pub uvs: Option<usize>,
     pub colors: Option<usize>,
     mapping: UvMapping,
@@ -73,7 +73,7 @@ impl VertexSet {
             normals: attributes.read("NORMAL", self.normals, 3)?,
             uvs: attributes.read(&uv_name, self.uvs, 2)?,
             colors: attributes.read("COLOR_0", self.colors, 3)?,
-            primitives: Vec::new(),
+            ..MeshData::default()
         };
         let transform = self.mapping.transform();
         if transform != Affine2::IDENTITY {

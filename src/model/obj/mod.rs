@@ -36,9 +36,6 @@ pub fn read(bytes: &[u8], source: &Source) -> Result<Model> {
         let (mesh, origin) = mesh(&vertices.take(), primitives, &obj);
         model.place(&object.name, mesh, origin);
     }
-    if model.nodes.is_empty() && !obj.positions.is_empty() {
-        source.warn(format!("its {} points have no faces", obj.positions.len()));
-    }
     Ok(model)
 }
 
@@ -95,7 +92,7 @@ fn primitives(
             primitives.push(PrimitiveData { material, ..PrimitiveData::default() });
             primitives.len() - 1
         });
-        let PrimitiveData { triangles, lines, .. } = &mut primitives[slot];
+        let PrimitiveData { triangles, lines, points, .. } = &mut primitives[slot];
         for element in run {
             let place = || format!("line {}", element.line);
             ring.clear();
@@ -106,6 +103,7 @@ fn primitives(
             match element.shape {
                 Shape::Face => triangulator.cut(&ring, position, triangles).with_context(place)?,
                 Shape::Polyline => lines.extend(ring.windows(2).map(|ends| [ends[0], ends[1]])),
+                Shape::Points => points.extend(&ring),
             }
         }
     }
@@ -162,7 +160,7 @@ fn mesh(corners: &[Corner], mut primitives: Vec<PrimitiveData>, obj: &Obj) -> (M
             material.alpha = Alpha::Blend;
         }
     }
-    (MeshData { positions, normals, uvs, colors, primitives }, origin)
+    (MeshData { positions, normals, uvs, colors, primitives, radii: Vec::new() }, origin)
 }
 
 /// A value for every vertex if any has one, else none.

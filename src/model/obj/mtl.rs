@@ -7,7 +7,6 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use image::{RgbaImage, imageops};
-use rayon::prelude::*;
 
 use crate::model::source::{self, Source};
 use crate::model::text::{self, quote};
@@ -67,9 +66,11 @@ pub fn materials(
         ([], 1) => entries.values().map(Some).collect(),
         _ => names.iter().map(find).collect(),
     };
-    let maps: HashSet<_> = used.iter().flatten().map(|entry| &entry.maps).collect();
-    let textures: HashMap<_, _> =
-        maps.into_par_iter().map(|maps| (maps, maps.load(source))).collect();
+    let mut listed = HashSet::new();
+    let maps = used.iter().flatten().map(|entry| &entry.maps).filter(|maps| listed.insert(*maps));
+    let maps: Vec<_> = maps.collect();
+    let loaded = texture::decode_all(&maps, source, |maps| maps.load(source));
+    let textures: HashMap<_, _> = maps.into_iter().zip(loaded).collect();
     let material = |entry: &Entry| (entry.material(textures[&entry.maps].clone()), entry.transform);
     used.into_iter().map(|entry| entry.map(material).unwrap_or_default()).unzip()
 }

@@ -74,10 +74,11 @@ pub enum Smoothing {
     Group(u32),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
     Face,
     Polyline,
+    Points,
 }
 
 /// Indices from 0, not yet checked against the lists.
@@ -92,6 +93,9 @@ pub fn parse(text: &str, source: &Source) -> Result<Obj> {
     let mut parser = Parser { material: ABSENT, ..Parser::default() };
     for (line, statement) in statements(text) {
         parser.read(&statement, line as u32, source).with_context(|| format!("line {line}"))?;
+    }
+    if parser.obj.objects.is_empty() && !parser.obj.positions.is_empty() {
+        parser.point_cloud(source)?;
     }
     let mut obj = parser.obj;
     let largest = obj
@@ -170,7 +174,7 @@ impl Parser {
             "g" => (self.group_name, self.current) = (rest.into(), None),
             "usemtl" => self.use_material(rest),
             "mtllib" => self.obj.libraries.push(rest.into()),
-            "p" => source.warn("points are not drawn".into()),
+            "p" => self.element(Shape::Points, words, line, source)?,
             "curv" | "curv2" | "surf" => source.warn("free-form shapes are not drawn".into()),
             "s" => {
                 self.smoothing = match words.next().unwrap_or("off") {
@@ -236,10 +240,14 @@ impl Parser {
             })?);
         }
         let count = corners.len() - start;
-        ensure!(count >= 2, "a face or line has too few corners; remove it, or {EXPORT_AGAIN}");
+        let fewest = if shape == Shape::Points { 1 } else { 2 };
+        ensure!(
+            count >= fewest,
+            "a face or line has too few corners; remove it, or {EXPORT_AGAIN}"
+        );
         source.budget.spend(count + 2, size_of::<Corner>())?;
         // Old exporters write a loose edge as a face of two corners.
-        let shape = if count == 2 { Shape::Polyline } else { shape };
+        let shape = if count == 2 && shape == Shape::Face { Shape::Polyline } else { shape };
         elements.push(Element {
             shape,
             corners: count as u32,
@@ -247,6 +255,23 @@ impl Parser {
             smoothing: self.smoothing,
             line,
         });
+        Ok(())
+    }
+
+    /// Scanners write a point cloud as bare vertices, with a normal for each if they have any.
+    fn point_cloud(&mut self, source: &Source) -> Result<()> {
+        let (object, count) = (self.current_object(source)?, self.obj.positions.len());
+        // Faces come last in a file, so one that was cut short looks much like a cloud.
+        ensure!(self.obj.uvs.is_empty(), "it has texture coordinates but no faces; {EXPORT_AGAIN}");
+        source.warn(format!("it has no faces, so its {count} vertices are drawn as points"));
+        source.budget.spend(count, size_of::<Corner>())?;
+        let has_normals = self.obj.normals.len() == count;
+        let corner =
+            |at| Corner { position: at, uv: ABSENT, normal: if has_normals { at } else { ABSENT } };
+        let Object { corners, elements, .. } = &mut self.obj.objects[object];
+        corners.extend((0..count as u32).map(corner));
+        let (shape, material, smoothing) = (Shape::Points, self.material, Smoothing::Unstated);
+        elements.push(Element { shape, corners: count as u32, material, smoothing, line: 1 });
         Ok(())
     }
 

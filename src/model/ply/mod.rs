@@ -41,8 +41,9 @@ pub fn read(bytes: &[u8], source: &Source) -> Result<Model> {
     // Only a text editor writes a byte order mark, so such a file is text throughout.
     let text = encoding_rs::Encoding::for_bom(bytes).map(|_| text::decode(bytes));
     let (header, body) = Header::split(text.as_deref().map_or(bytes, str::as_bytes))?;
-    if !has_shapes(&header, source) {
-        return Ok(Model::default());
+    let is_drawn = |name: &str| ["vertex", "face", "tristrips", "edge"].contains(&name);
+    for element in header.elements.iter().filter(|it| it.count > 0 && !is_drawn(&it.name)) {
+        source.warn(format!("the element {} is ignored", quote(&element.name)));
     }
     let others = [ALPHA, INDICES, CORNER_UVS, TEXTURE_NUMBER];
     let wanted = [&POSITION[..], &NORMAL, &UV, &RGB, &ENDS, &others].concat();
@@ -69,29 +70,17 @@ pub fn read(bytes: &[u8], source: &Source) -> Result<Model> {
             mesh.primitives[0].lines.push([end(from)?, end(to)?]);
         }
     }
+    if ["face", "tristrips", "edge"].into_iter().all(|name| table(name).is_none()) {
+        source.budget.spend(x.len(), size_of::<(u32, f32)>())?;
+        mesh.primitives[0].points = (0..x.len() as u32).collect();
+    }
     set_materials(&mut mesh, &header.textures, source);
-    mesh.primitives.retain(|part| !part.triangles.is_empty() || !part.lines.is_empty());
+    mesh.primitives.retain(|part| !part.is_empty());
     let mut model = Model::default();
     if !mesh.primitives.is_empty() {
         model.place("", mesh, origin);
     }
     Ok(model)
-}
-
-/// Asks the header, so that a large point cloud is refused at once. Names what is not drawn.
-fn has_shapes(header: &Header, source: &Source) -> bool {
-    let (mut shapes, mut points) = (false, 0);
-    for element in header.elements.iter().filter(|element| element.count > 0) {
-        match element.name.as_str() {
-            "face" | "tristrips" | "edge" => shapes = true,
-            "vertex" => points = element.count,
-            name => source.warn(format!("the element {} is ignored", quote(name))),
-        }
-    }
-    if !shapes {
-        source.warn(format!("its {points} points have no faces"));
-    }
-    shapes
 }
 
 fn columns<'a, const N: usize>(table: &'a Table, names: [Names; N]) -> Option<[&'a [f64]; N]> {
@@ -188,9 +177,10 @@ fn add_faces(
         let position = |v: u32| position(if unshare { originals[v as usize - shared] } else { v });
         let number = texture_numbers.map_or(0, |numbers| numbers.values[row] as usize);
         let slot = if number < mesh.primitives.len() { number } else { 0 };
-        let PrimitiveData { triangles, lines, .. } = &mut mesh.primitives[slot];
+        let PrimitiveData { triangles, lines, points, .. } = &mut mesh.primitives[slot];
         match ring[..] {
-            [] | [_] => source.warn("faces with fewer than two corners are not drawn".into()),
+            [] => source.warn("faces with no corners are not drawn".into()),
+            [point] => points.push(point),
             [from, to] => lines.push([from, to]),
             _ => triangulator.cut(&ring, position, triangles).with_context(place)?,
         }
@@ -238,11 +228,16 @@ fn add_strips(triangles: &mut Vec<[u32; 3]>, strips: &Table, vertices: usize) ->
 
 fn set_materials(mesh: &mut MeshData, textures: &[String], source: &Source) {
     let plain = color::material_for(&mut mesh.colors);
-    mesh.primitives.par_iter_mut().enumerate().for_each(|(number, primitive)| {
-        let name = textures.get(number).filter(|_| !primitive.triangles.is_empty());
-        let texture = name.and_then(|name| texture::image_named(source.folder(), name, source));
+    let named = |(number, primitive): (usize, &PrimitiveData)| {
+        textures.get(number).filter(|_| !primitive.triangles.is_empty())
+    };
+    let names: Vec<_> = mesh.primitives.iter().enumerate().map(named).collect();
+    let read = |name: &Option<&String>| texture::image_named(source.folder(), (*name)?, source);
+    for (primitive, texture) in
+        mesh.primitives.iter_mut().zip(texture::decode_all(&names, source, read))
+    {
         let texture = texture.map(|image| Arc::new(Texture::new(image)));
         let color = if texture.is_some() { Vec4::ONE } else { plain.color };
         primitive.material = Material { color, texture, ..plain.clone() };
-    });
+    }
 }

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use ash::vk::StencilOp;
-use glam::{Vec2, Vec4Swizzles};
+use glam::Vec2;
 
 use super::depth_pyramid::DepthPyramid;
 use super::depth_readback::{Pending, to_nearness};
@@ -13,7 +13,9 @@ use super::pieces::{Piece, Pieces};
 use super::triangle_culler::ScreenBounds;
 use crate::error::Result;
 use crate::geometry::Rect;
-use crate::plan::{CopyDepth, Draws, InstanceData, Pass, Plan, Ribbons, Segment, Step, passes_in};
+use crate::plan::{
+    CopyDepth, Draws, InstanceData, LineEnd, Pass, Plan, Ribbons, Segment, Step, passes_in,
+};
 
 /// A peeled triangle or a line costs about as much as this many opaque triangles.
 const WEIGHT: usize = 4;
@@ -84,12 +86,14 @@ impl KnownSnapshot {
         let (c, step) = (mapping.coefficients().as_vec4(), plan.depth_step());
         let last_pixel = plan.size.extent().as_vec2() - 1.0;
         let may_show = |&&[a, b]: &&Segment| {
-            let distance = (a.z - lift * a.w).min(b.z - lift * b.w);
+            let lifted = |end: LineEnd| end.distance - lift * end.w(mapping.perspective);
+            let distance = lifted(a).min(lifted(b));
             // This is `DepthMapping::depth`, in `f32` as the shader has it.
             let depth = (c.x * distance + c.y) / (c.z * distance + c.w);
             let nearness = to_nearness(depth + steps * step.max(depth.abs() * f32::EPSILON));
             let pixel = |point: Vec2| point.max(Vec2::ZERO).min(last_pixel).as_uvec2();
-            let (first, last) = (pixel(a.min(b).xy() - 1.0), pixel(a.max(b).xy() + 1.0));
+            let (first, last) =
+                (pixel(a.pixel.min(b.pixel) - 1.0), pixel(a.pixel.max(b.pixel) + 1.0));
             let bounds = ScreenBounds { pixels: [first.x, first.y, last.x, last.y], nearness };
             f64::from(distance) <= 1.01 * mapping.near || !pyramid.hides_small(&bounds)
         };

@@ -26,21 +26,10 @@ impl Rays {
         (0..16).map(move |step| self.look(self.center(at) + way(step) * radius))
     }
 
-    /// A pixel may show what a ray finds close by. The bias that keeps a shadow volume
-    /// off its own caster also lets light in at a face's edge, the farther the more it grazes the face.
+    /// A pixel may show what a ray finds close by.
     fn allows_color(&self, at: usize, center: Sight, color: [u8; 4]) -> bool {
-        let shows = |sight: Sight| alike(encode(sight.light), color);
-        let other_face = |near: Sight| near.faces.distance(center.faces) > 1e-3;
-        let leaks = || {
-            center.grazing > 0.0
-                && self.ring(at, snapping(16.0, 0.25) * center.grazing).any(other_face)
-        };
-        [center]
-            .into_iter()
-            .chain(self.ring(at, surface_moves()))
-            .chain(self.ring(at, color_moves()))
-            .any(shows)
-            || (leaks() && (0..256).any(|bits| shows(self.look_sparing(self.center(at), bits))))
+        let nearby = self.ring(at, surface_moves()).chain(self.ring(at, color_moves()));
+        [center].into_iter().chain(nearby).any(|sight| alike(encode(sight.light), color))
     }
 
     fn allows_surface(&self, at: usize, center: Sight, id: u32, depth: f64, rounding: f64) -> bool {
@@ -65,11 +54,10 @@ impl Rays {
                 && self.allows_surface(at, picture[at], id, depth.into(), rounding))
         };
         let mut wrong: Vec<_> = (0..expected.len()).filter(is_wrong).collect();
-        // Where several edges cross in one pixel, each may round its own way, to a mix that no ray finds.
-        if wrong.len() <= if has_coarse_grid() { 8 } else { 2 } {
+        // On a coarse grid, several edges in one pixel may each snap their own way, to a mix that no ray finds.
+        if has_coarse_grid() && wrong.len() <= 8 {
             let is_other = |at: usize, near: Sight| {
-                encode(near.light) != expected[at]
-                    || (has_coarse_grid() && near.id != picture[at].id)
+                encode(near.light) != expected[at] || near.id != picture[at].id
             };
             wrong.retain(|&at| !self.ring(at, color_moves()).any(|near| is_other(at, near)));
         }

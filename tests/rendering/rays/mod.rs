@@ -51,10 +51,6 @@ pub struct Sight {
     pub light: Vec3,
     pub depth: f64,
     pub id: u32,
-    /// The sum of the normals along its way, which tells one face from the next.
-    faces: DVec3,
-    /// The largest secant of the angle at which a light with shadow volumes meets those faces.
-    grazing: f64,
 }
 
 /// A scene with its eye moved to the origin.
@@ -178,11 +174,6 @@ impl Rays {
 
     /// `point` is in pixels, from the top left corner of the image.
     pub fn look(&self, point: DVec2) -> Sight {
-        self.look_sparing(point, 0)
-    }
-
-    /// Each bit of `spared` lifts the volume shadow of one light from one surface along the way.
-    fn look_sparing(&self, point: DVec2, spared: u32) -> Sight {
         let (camera, extent) = (self.scene.camera, self.size.extent());
         let forward = (camera.target.unwrap() - camera.eye.unwrap()).normalize();
         let right = forward.cross(camera.up.unwrap_or(DVec3::Y)).normalize();
@@ -196,7 +187,7 @@ impl Rays {
             }
             _ => through(from_middle * 2.0 * (camera.fov.unwrap_or(45.0) / 2.0).to_radians().tan()),
         };
-        self.trace(ray, self.scene.mirror_bounces, spared)
+        self.trace(ray, self.scene.mirror_bounces)
     }
 
     /// Where the ray meets the bodies that are drawn and are `wanted`.
@@ -214,13 +205,13 @@ impl Rays {
         key.hits(0, ray).is_empty() == matches!(mask, Mask::Outside(_))
     }
 
-    fn trace(&self, ray: Ray, bounces: u32, spared: u32) -> Sight {
+    fn trace(&self, ray: Ray, bounces: u32) -> Sight {
         let mut hits: Vec<_> =
             self.hits(ray, |object| object.decal.is_none() && self.unmasked(object, ray)).collect();
         hits.sort_by(|a, b| a.t.total_cmp(&b.t));
         let veils = hits.iter().take_while(|hit| hit.color.w < 1.0).count();
         let mut sight = match hits.get(veils) {
-            Some(hit) => self.shade(ray, hit, bounces, spared),
+            Some(hit) => self.shade(ray, hit, bounces),
             None => Sight { light: decode(self.scene.background.0).truncate(), ..Sight::default() },
         };
         for veil in hits[..veils].iter().rev() {
@@ -230,16 +221,15 @@ impl Rays {
     }
 
     /// Own colour, mirror, decals, shadows.
-    fn shade(&self, ray: Ray, hit: &Hit, bounces: u32, spared: u32) -> Sight {
+    fn shade(&self, ray: Ray, hit: &Hit, bounces: u32) -> Sight {
         let object = &self.bodies[hit.body].object;
         let point = ray.origin + ray.direction * hit.t + hit.normal * self.tiny;
         let own = if object.depth_only { decode(self.scene.background.0) } else { hit.color };
-        let (mut light, mut faces, mut grazing) = (own.truncate(), hit.normal, 0.0);
+        let mut light = own.truncate();
         if let Some(share) = object.mirror.filter(|_| hit.front && bounces > 0) {
             let onward = Ray { origin: point, direction: ray.direction.reflect(hit.normal) };
-            let image = self.trace(onward, bounces - 1, spared >> self.scene.lights.len());
+            let image = self.trace(onward, bounces - 1);
             light = light.lerp(image.light, share);
-            (faces, grazing) = (faces + image.faces, image.grazing);
         }
 
         let on_it = |other: &Object| {
@@ -260,17 +250,12 @@ impl Rays {
             light = light.lerp(covered, color.w).min(Vec3::ONE);
         }
 
-        for (bit, lamp) in self.scene.lights.iter().enumerate() {
-            if lamp.volume_shadow.is_some() {
-                grazing =
-                    hit.normal.dot(self.way_to(lamp, point).normalize()).abs().recip().max(grazing);
-            }
-            let volume = lamp.volume_shadow.filter(|_| spared >> bit & 1 == 0);
-            if let Some(strength) = object.receives_shadow.or(volume) {
+        for lamp in &self.scene.lights {
+            if let Some(strength) = object.receives_shadow.or(lamp.volume_shadow) {
                 light *= if self.in_shadow(point, lamp) { 1.0 - strength } else { 1.0 };
             }
         }
-        Sight { light, depth: hit.t, id: hit.body as u32 + 1, faces, grazing }
+        Sight { light, depth: hit.t, id: hit.body as u32 + 1 }
     }
 
     fn way_to(&self, light: &Light, point: DVec3) -> DVec3 {

@@ -27,6 +27,7 @@ pub struct Panel {
     tab: Tab,
     /// The pass that the list last scrolled to.
     scrolled_to: Option<usize>,
+    footer_height: f32,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -82,7 +83,11 @@ impl Panel {
 
     fn contents(&mut self, ui: &mut Ui, viewer: &mut Viewer) {
         let footer = egui::Panel::bottom("status").frame(egui::Frame::NONE);
-        footer.show(ui, |ui| status(ui, viewer));
+        let height = footer.show(ui, |ui| status(ui, viewer)).response.rect.height();
+        // egui places a panel by its height in the last frame, so a new error shows whole only in the next.
+        if std::mem::replace(&mut self.footer_height, height) != height {
+            ui.ctx().request_repaint();
+        }
         ui.add_space(6.0);
         ui.horizontal(|ui| {
             for (tab, name) in [(Tab::Passes, "Passes"), (Tab::Scene, "Scene"), (Tab::Keys, "Keys")]
@@ -124,7 +129,8 @@ fn status(ui: &mut Ui, viewer: &Viewer) {
     hovered_pixel(ui, viewer);
     let time = viewer.picture.frame_time.as_secs_f64() * 1e3;
     let (size, device) = (viewer.settings.options.size, &viewer.picture.adapter().name);
-    ui.weak(format!("{time:.1} ms a frame, {size}, {device}"));
+    let what = if viewer.picture.frames_done > 1 { "a frame" } else { "to start" };
+    ui.weak(format!("{time:.1} ms {what}, {size}, {device}"));
     ui.add_space(4.0);
 }
 

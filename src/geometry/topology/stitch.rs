@@ -7,7 +7,7 @@
 use glam::Vec3;
 use rustc_hash::FxHashMap;
 
-use super::{Contour, Plane};
+use crate::geometry::{Contour, Plane};
 
 /// A segment, or a bridge over a crack.
 struct Link {
