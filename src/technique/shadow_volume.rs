@@ -86,9 +86,9 @@ fn count(view: &View, batch: Batch, counter: u8, rounding: f64) -> Vec<Step> {
         ..view.helper("count walls", purpose, batch.walls_and_back_caps)
     };
     // A front cap is the lit surface itself, and must count as behind it. Nothing shows behind a
-    // surface, so here the bias can be generous.
+    // surface, so here the bias can be larger.
     let purpose = "Counts their front caps, set back so that no lit surface shadows itself.";
-    let bias = Bias { constant: 32.0, slope: 2.0 * Bias::rounding(subpixel).slope, clamp: 0.0 };
+    let bias = Bias { constant: 32.0, ..Bias::rounding(subpixel) };
     let caps = Pass {
         draws: batch.front_caps,
         transform: view.transform(&Warp { setback: 2e-5 + rounding, ..Warp::NONE }),

@@ -64,6 +64,8 @@ fn a_write_that_fails_leaves_earlier_files_whole() {
 #[test]
 #[cfg(unix)]
 fn an_interrupted_batch_leaves_only_whole_frames() {
+    use std::time::{Duration, Instant};
+
     let folder = Folder::new();
     let mut child = folder
         .command("render wall.toml --size 640x480 --msaa 1 --orbit 20000 -o f%05d.png")
@@ -97,7 +99,7 @@ fn nohup_protects_a_batch() {
         .spawn()
         .unwrap();
     while folder.names().len() < 3 && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(Duration::from_millis(1));
+        std::thread::sleep(std::time::Duration::from_millis(1));
     }
     Command::new("sh").args(["-c", &format!("kill -HUP {}", child.id())]).status().unwrap();
     assert_eq!((child.wait().unwrap().code(), folder.names().len()), (Some(0), 301));

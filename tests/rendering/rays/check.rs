@@ -20,16 +20,23 @@ fn color_moves() -> f64 {
 }
 
 impl Rays {
-    /// What rays find on a circle about a pixel's centre.
-    fn ring(&self, at: usize, radius: f64) -> impl Iterator<Item = Sight> {
+    /// Points on a circle about a pixel's centre.
+    fn circle(&self, at: usize, radius: f64) -> impl Iterator<Item = DVec2> {
         let way = |step: u32| DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 16.0);
-        (0..16).map(move |step| self.look(self.center(at) + way(step) * radius))
+        (0..16).map(move |step| self.center(at) + way(step) * radius)
     }
 
-    /// A pixel may show what a ray finds close by.
+    /// What rays find there.
+    fn ring(&self, at: usize, radius: f64) -> impl Iterator<Item = Sight> {
+        self.circle(at, radius).map(|point| self.look(point))
+    }
+
+    /// A pixel may show what a ray finds close by. A solid cap shares its rim with a translucent shell, and
+    /// once the two are clipped, that edge snaps by itself in each.
     fn allows_color(&self, at: usize, center: Sight, color: [u8; 4]) -> bool {
         let nearby = self.ring(at, surface_moves()).chain(self.ring(at, color_moves()));
-        [center].into_iter().chain(nearby).any(|sight| alike(encode(sight.light), color))
+        let apart = self.circle(at, surface_moves()).map(|it| self.look_apart(self.center(at), it));
+        [center].into_iter().chain(nearby).chain(apart).any(|it| alike(encode(it.light), color))
     }
 
     fn allows_surface(&self, at: usize, center: Sight, id: u32, depth: f64, rounding: f64) -> bool {

@@ -174,20 +174,28 @@ impl Rays {
 
     /// `point` is in pixels, from the top left corner of the image.
     pub fn look(&self, point: DVec2) -> Sight {
+        self.look_apart(point, point)
+    }
+
+    /// The solid surface at one point, under the translucent ones at another that is a hair away.
+    pub fn look_apart(&self, solid: DVec2, translucent: DVec2) -> Sight {
+        self.trace([solid, translucent].map(|it| self.ray(it)), self.scene.mirror_bounces)
+    }
+
+    fn ray(&self, point: DVec2) -> Ray {
         let (camera, extent) = (self.scene.camera, self.size.extent());
         let forward = (camera.target.unwrap() - camera.eye.unwrap()).normalize();
         let right = forward.cross(camera.up.unwrap_or(DVec3::Y)).normalize();
         let sideways = |by: DVec2| right * by.x + forward.cross(right) * by.y;
         let from_middle = (point - extent / 2.0) / extent.y;
         let through = |by| Ray { origin: DVec3::ZERO, direction: forward + sideways(by) };
-        let ray = match (camera.height, camera.intrinsics) {
+        match (camera.height, camera.intrinsics) {
             (Some(height), _) => Ray { origin: sideways(from_middle * height), direction: forward },
             (_, Some(k)) => {
                 through((point - 0.5 - DVec2::new(k.cx, k.cy)) / DVec2::new(k.fx, k.fy))
             }
             _ => through(from_middle * 2.0 * (camera.fov.unwrap_or(45.0) / 2.0).to_radians().tan()),
-        };
-        self.trace(ray, self.scene.mirror_bounces)
+        }
     }
 
     /// Where the ray meets the bodies that are drawn and are `wanted`.
@@ -205,30 +213,42 @@ impl Rays {
         key.hits(0, ray).is_empty() == matches!(mask, Mask::Outside(_))
     }
 
-    fn trace(&self, ray: Ray, bounces: u32) -> Sight {
-        let mut hits: Vec<_> =
-            self.hits(ray, |object| object.decal.is_none() && self.unmasked(object, ray)).collect();
+    /// The solid or the translucent surfaces that a ray meets, from near to far.
+    fn surfaces(&self, ray: Ray, solid: bool) -> Vec<Hit> {
+        let all = self.hits(ray, |object| object.decal.is_none() && self.unmasked(object, ray));
+        let mut hits: Vec<_> = all.filter(|hit| (hit.color.w == 1.0) == solid).collect();
         hits.sort_by(|a, b| a.t.total_cmp(&b.t));
-        let veils = hits.iter().take_while(|hit| hit.color.w < 1.0).count();
-        let mut sight = match hits.get(veils) {
-            Some(hit) => self.shade(ray, hit, bounces),
+        hits
+    }
+
+    /// The first ray finds the solid surface, and the second the translucent ones.
+    fn trace(&self, rays: [Ray; 2], bounces: u32) -> Sight {
+        let solid = self.surfaces(rays[0], true).into_iter().next();
+        let mut veils = self.surfaces(rays[1], false);
+        veils.retain(|veil| solid.is_none_or(|solid| veil.t < solid.t));
+        let mut sight = match &solid {
+            Some(hit) => self.shade(rays, hit, bounces),
             None => Sight { light: decode(self.scene.background.0).truncate(), ..Sight::default() },
         };
-        for veil in hits[..veils].iter().rev() {
+        for veil in veils.iter().rev() {
             sight.light = sight.light.lerp(veil.color.truncate(), veil.color.w);
         }
         sight
     }
 
     /// Own colour, mirror, decals, shadows.
-    fn shade(&self, ray: Ray, hit: &Hit, bounces: u32) -> Sight {
+    fn shade(&self, rays @ [ray, _]: [Ray; 2], hit: &Hit, bounces: u32) -> Sight {
         let object = &self.bodies[hit.body].object;
         let point = ray.origin + ray.direction * hit.t + hit.normal * self.tiny;
         let own = if object.depth_only { decode(self.scene.background.0) } else { hit.color };
         let mut light = own.truncate();
         if let Some(share) = object.mirror.filter(|_| hit.front && bounces > 0) {
-            let onward = Ray { origin: point, direction: ray.direction.reflect(hit.normal) };
-            let image = self.trace(onward, bounces - 1);
+            let reflected = |Ray { origin, direction }| Ray {
+                origin: origin
+                    + direction * hit.normal.dot(point - origin) / hit.normal.dot(direction),
+                direction: direction.reflect(hit.normal),
+            };
+            let image = self.trace(rays.map(reflected), bounces - 1);
             light = light.lerp(image.light, share);
         }
 
