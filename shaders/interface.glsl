@@ -51,3 +51,4 @@ layout(constant_id = 13) const bool ENCODE_SRGB = false;  // see src/gpu/lavapip
 layout(constant_id = 14) const bool SCISSOR_IN_SHADER = false;  // see src/gpu/profile.rs
 layout(constant_id = 15) const int REACH = 1;             // a dilation's radius, rounded up
 layout(constant_id = 16) const bool EMISSION_TEXTURED = false;
+layout(constant_id = 17) const bool MIRRORED_SAMPLES = false;   // see src/gpu/profile.rs

@@ -9,8 +9,9 @@
 #ifdef MULTISAMPLED
 // Where sample 0 lies in the standard patterns.
 vec2 first_sample() {
-    return SAMPLES == 2 ? vec2(0.75) : SAMPLES == 4 ? vec2(0.375, 0.125)
+    vec2 place = SAMPLES == 2 ? vec2(0.75) : SAMPLES == 4 ? vec2(0.375, 0.125)
          : SAMPLES == 8 ? vec2(0.5625, 0.3125) : vec2(0.5625);
+    return MIRRORED_SAMPLES ? vec2(1.0 - place.x, place.y) : place;
 }
 #else
 vec2 first_sample() { return vec2(0.5); }

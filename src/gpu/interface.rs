@@ -111,6 +111,7 @@ pub struct Constants {
     pub scissor_in_shader: vk::Bool32,
     pub reach: u32,
     pub emission_textured: vk::Bool32,
+    pub mirrored_samples: vk::Bool32,
 }
 
 /// The vertex buffer bindings. Each attribute of a mesh has its own, so a pass that needs only

@@ -48,6 +48,7 @@ impl PipelineKey {
             encode_srgb: (paints && framebuffer.unorm_view).into(),
             scissor_in_shader: (profile.scissor_leaks && pass.scissor_shows && plan.samples > 1)
                 .into(),
+            mirrored_samples: profile.sample_depths_are_mirrored.into(),
             ..constants(plan, pass, draw, paints)
         };
         let program = program(pass, draw, &constants, paints, profile);

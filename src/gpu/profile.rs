@@ -61,6 +61,9 @@ pub struct Profile {
     /// A workaround. SwiftShader applies `gl_ClipDistance` as part of the fragment shader, so a pipeline that
     /// has none, as for a pass that writes only depth or stencil, clips nothing. Such a pass gets one.
     pub clipping_needs_fragment_shader: bool,
+    /// A workaround. Under MSAA, SwiftShader gives each sample the depth that lies at its mirror image, left to
+    /// right, in the pixel. Lines, which read the depth of one sample, must know where that is.
+    pub sample_depths_are_mirrored: bool,
     short_cuts: Vec<ShortCut>,
 }
 
@@ -97,6 +100,7 @@ impl Profile {
         let mut profile = Self {
             scissor_leaks: is_lavapipe,
             clipping_needs_fragment_shader: is_swiftshader,
+            sample_depths_are_mirrored: is_swiftshader,
             short_cuts,
         };
         profile.skip(&std::env::var(SKIP_VARIABLE).unwrap_or_default())?;

@@ -26,6 +26,7 @@ pub use crate::geometry::{
 };
 use source::Source;
 pub(crate) use source::find_file;
+pub(crate) use twins::make_single_sided;
 
 /// Meshes, and the places where they stand.
 #[derive(Clone, Debug, Default)]
@@ -122,7 +123,9 @@ fn read(path: &Path) -> Result<Model> {
         if warnings.is_empty() { String::new() } else { format!(" ({})", warnings.join("; ")) }
     );
     model.check()?;
-    twins::make_single_sided(&mut model);
+    if twins::would_show(&model) {
+        twins::make_single_sided(&mut model);
+    }
     let warnings =
         warnings.iter().map(|warning| format!("{}: {warning}", path.display())).collect();
     Ok(Model { files, warnings, ..model })

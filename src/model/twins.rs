@@ -1,10 +1,18 @@
 //! Faces that a file holds twice, once in each winding. SketchUp and ShapeNet write a face so in order to give
-//! each side its own material. Drawn from both sides, the two would z-fight, so each is made single-sided.
+//! each side its own material. Drawn from both sides, the two would z-fight, or be blended twice if they are
+//! translucent. So each is made single-sided.
 
 use glam::DVec3;
 
-use super::{Material, Model, PrimitiveData};
+use super::{Alpha, Material, Model, PrimitiveData};
 use crate::geometry::topology::twins;
+
+/// Whether the twins of a model would show. Those of one opaque material look alike, whichever wins, and a
+/// large scan is spared the search.
+pub fn would_show(model: &Model) -> bool {
+    let materials = || model.meshes.iter().flat_map(|it| &it.primitives).map(|it| &it.material);
+    materials().count() > 1 || materials().any(|material| material.alpha == Alpha::Blend)
+}
 
 pub fn make_single_sided(model: &mut Model) {
     // A mesh that stands in several places may have a twin in only one of them.
@@ -17,8 +25,7 @@ pub fn make_single_sided(model: &mut Model) {
             primitives.filter(|(_, it)| it.material.double_sided && !it.triangles.is_empty());
         candidates.extend(two_sided.map(|(index, _)| (node, index)));
     }
-    // Twins of one material look alike, whichever wins.
-    if candidates.len() < 2 {
+    if candidates.is_empty() {
         return;
     }
     // Twins may lie in different meshes, so all are put into one space, around a point that is near them.

@@ -1,6 +1,7 @@
 //! Assets: the models and textures that objects name. Reading one and preparing its meshes is slow and
 //! is done once. Placing it (`build.rs`) reads no file, and so can be done again when an object moves.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -11,14 +12,13 @@ use rayon::prelude::*;
 use super::{Object, Shape, shapes};
 use crate::error::{Error, Result};
 use crate::geometry::{Mesh, MeshData, Texture, largest_scale};
-use crate::model::{Model, Node, find_file};
+use crate::model::{Model, Node, find_file, make_single_sided};
 
 /// The models and textures that have been read. Scenes that are built with the same `Assets` share
 /// their meshes, and a [`Renderer`](crate::Renderer) uploads each mesh once for all of them.
 #[derive(Default)]
 pub struct Assets {
-    /// Each is known by its source and the bits of its `point_size`.
-    models: HashMap<(Source, Option<u32>), Arc<ModelAsset>>,
+    models: HashMap<(Source, Preparation), Arc<ModelAsset>>,
     textures: HashMap<PathBuf, Arc<Texture>>,
     /// Models that are known by their address, which must therefore stay taken.
     held: Vec<Arc<Model>>,
@@ -31,6 +31,15 @@ enum Source {
     File(PathBuf),
     /// The address of a model that a program made.
     Memory(usize),
+}
+
+/// The keys of an object that change how its model's meshes are prepared.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Preparation {
+    /// The bits of `point_size`.
+    point_size: Option<u32>,
+    /// The object makes a model translucent, so a face that is there twice would be blended twice.
+    is_seen_through: bool,
 }
 
 /// The assets of one object.
@@ -74,23 +83,30 @@ impl Assets {
             (None, None, Some(model)) => Source::Memory(Arc::as_ptr(model).addr()),
             _ => return Err(Error::bad_input("give it either a `shape` or a `model`")),
         };
-        let key = (source, object.point_size.map(f32::to_bits));
+        let preparation = match source {
+            Source::Shape(_) => Preparation::default(),
+            _ => Preparation {
+                point_size: object.point_size.map(f32::to_bits),
+                is_seen_through: object.color.is_some_and(|color| !color.is_opaque()),
+            },
+        };
+        let key = (source, preparation);
         if let Some(asset) = self.models.get(&key) {
             return Ok(asset.clone());
         }
         let asset = Arc::new(match &key.0 {
-            Source::Shape(shape) => ModelAsset::new(&Model::from(shape.mesh()), None),
+            Source::Shape(shape) => ModelAsset::new(&Model::from(shape.mesh()), preparation),
             Source::File(path) => {
                 self.note_file(path);
                 let model = Model::read(path)?;
                 self.files.extend_from_slice(&model.files);
-                ModelAsset::new(&model, object.point_size)
+                ModelAsset::new(&model, preparation)
             }
             Source::Memory(_) => {
                 let model = object.geometry.as_ref().expect("it was matched above");
                 model.validate()?;
                 self.held.push(model.clone());
-                ModelAsset::new(model, object.point_size)
+                ModelAsset::new(model, preparation)
             }
         });
         self.models.insert(key, asset.clone());
@@ -116,7 +132,12 @@ impl Assets {
 }
 
 impl ModelAsset {
-    fn new(model: &Model, point_size: Option<f32>) -> Self {
+    fn new(model: &Model, preparation: Preparation) -> Self {
+        let mut model = Cow::Borrowed(model);
+        if preparation.is_seen_through {
+            make_single_sided(model.to_mut());
+        }
+        let point_size = preparation.point_size.map(f32::from_bits);
         let prepare = |(index, data): (usize, &MeshData)| {
             let has_points = data.primitives.iter().any(|it| !it.points.is_empty());
             let mesh = match point_size.filter(|_| has_points) {

@@ -279,3 +279,14 @@ fn a_sheet_in_both_windings_has_no_shadow_on_its_lit_side() {
             .lights;
     assert_same_picture("sheet", &expected, &draw(&mut renderer, &scene, &small()));
 }
+
+#[test]
+fn glass_in_both_windings_is_blended_as_glass_in_one_is() {
+    let (mut renderer, whole) = (renderer(), faces("tube"));
+    let glass = |faces: Faces| scene_of(vec![soup(faces)], json!({ "color": "#ff804080" }));
+    let (once, twice) = (glass(whole.clone()), glass([turned_over(&whole), whole].concat()));
+    for options in crate::kit::settings(&renderer) {
+        let [expected, found] = [&once, &twice].map(|it| draw(&mut renderer, it, &options));
+        assert_same_picture(&crate::kit::label(&options), &expected, &found);
+    }
+}
