@@ -13,5 +13,6 @@ void main() {
     vec2 offset = floor(gl_FragCoord.xy) + 0.5 - center_and_radius.xy;
     if (dot(offset, offset) > center_and_radius.z * center_and_radius.z) discard;
     test_fragment();
+    identify_fragment();
     result = color;
 }

@@ -11,9 +11,6 @@
 layout(set = 1, binding = 0) uniform sampler2D base_color_texture;
 layout(set = 3, binding = 0) uniform sampler2D emission_texture;
 
-layout(location = 6) in vec4 instance_id;
-layout(location = 7) in vec3 normal;  // zero for a point that is not lit
-layout(location = 8) in mat3 normal_matrix;
 layout(location = 11) in vec2 uv;
 layout(location = 12) in vec4 vertex_color;
 layout(location = 13) in vec2 kept_alpha;
@@ -25,12 +22,17 @@ layout(location = 1) flat out vec3 center_and_radius;  // in pixels
 // No point of the image is farther than this from the nearest pixel centre, so no disc vanishes.
 const float LEAST_RADIUS = 0.71;
 
-// A point is lit on the side that the eye sees, whichever way its normal runs.
-float light(vec3 eye_position) {
-    if (LIGHT_COUNT == 0 || normal == vec3(0.0)) return 1.0;
+// A point's normal in eye space, on the side that the eye sees. One with no normal faces the eye, as its disc does.
+vec3 seen_normal(vec3 eye_position) {
     bool is_perspective = pass.clip_from_eye[3][3] == 0.0;
     vec3 turned = unit(normal * normal_matrix), sight = is_perspective ? eye_position : vec3(0.0, 0.0, -1.0);
-    return brightness(eye_position, faceforward(turned, sight, turned));
+    return normal == vec3(0.0) ? vec3(0.0, 0.0, 1.0) : faceforward(turned, sight, turned);
+}
+
+// A point with no normal is not lit.
+float light(vec3 eye_position) {
+    if (LIGHT_COUNT == 0 || normal == vec3(0.0)) return 1.0;
+    return brightness(eye_position, seen_normal(eye_position));
 }
 
 void main() {
@@ -39,7 +41,9 @@ void main() {
     if (TEXTURED) own *= textureLod(base_color_texture, uv, 0.0);
     if (EMISSION_TEXTURED) emission *= textureLod(emission_texture, uv, 0.0).rgb;
     own.rgb = own.rgb * light(eye_position) + emission;
-    color = ID_COLOR ? instance_id : OWN_COLOR ? output_material(own) : output_color(pass.paint);
+    color = OWN_COLOR ? output_material(own) : output_color(pass.paint);
+
+    if (WRITES_NORMALS) world_normal = mat3(pass.world_from_eye) * seen_normal(eye_position);
 
     mat4x3 axes = transpose(eye_from_model);
     float scale = max(length(axes[0]), max(length(axes[1]), length(axes[2])));

@@ -9,5 +9,6 @@ layout(location = 0) out vec4 result;
 
 void main() {
     test_fragment();
+    identify_fragment();
     result = color;
 }

@@ -11,6 +11,7 @@ layout(location = 0) out vec4 result;
 
 void main() {
     test_fragment();
+    identify_fragment();
     vec3 color = TWO_SIDED ? mix(back_color, front_color.rgb, bvec3(gl_FrontFacing)) : front_color.rgb;
     result = output_material(vec4(color, front_color.a));
 }

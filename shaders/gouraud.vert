@@ -6,9 +6,6 @@
 #include "lighting.glsl"
 #include "mesh_vertex.glsl"
 
-layout(location = 7) in vec3 normal;
-layout(location = 8) in mat3 normal_matrix;
-
 layout(location = 0) out vec4 front_color;
 layout(location = 1) out vec3 back_color;
 

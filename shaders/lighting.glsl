@@ -1,10 +1,5 @@
 // Matte (Lambertian) surfaces under a sky and a few white lights. All vectors are in eye space.
 
-// Like normalize(), but a zero vector stays zero and does not become NaN.
-vec3 unit(vec3 vector) {
-    return vector * inversesqrt(max(dot(vector, vector), 1e-30));
-}
-
 // How much of a surface's colour shows. The sky gives more ambient light than the ground.
 float brightness(vec3 position, vec3 normal) {
     float sum = 0.2 + 0.1 * dot(normal, pass.up.xyz);

@@ -40,6 +40,7 @@ void main() {
     if (TEXTURED) color *= texture(base_color_texture, uv);
     if (EMISSION_TEXTURED) emission *= texture(emission_texture, uv).rgb;
     test_fragment();
+    identify_fragment();
     if (CUTOUT) {
         // Mipmaps average thin parts away, so a fence would vanish with distance. The full image keeps them.
         if (TEXTURED) color.a = untextured.a * textureLod(base_color_texture, uv, 0.0).a;

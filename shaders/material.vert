@@ -8,9 +8,6 @@
 #include "lighting.glsl"
 #include "mesh_vertex.glsl"
 
-layout(location = 6) in vec4 instance_id;
-layout(location = 7) in vec3 normal;
-layout(location = 8) in mat3 normal_matrix;
 layout(location = 11) in vec2 in_uv;
 layout(location = 12) in vec4 in_color;
 layout(location = 13) in vec3 instance_kept_alpha_and_slant;
@@ -30,7 +27,7 @@ void main() {
     gl_PointSize = 1.0;
 
     base_color = instance_color;
-    emission_or_paint = OWN_COLOR ? vec4(instance_emission, 0.0) : ID_COLOR ? instance_id : output_color(pass.paint);
+    emission_or_paint = OWN_COLOR ? vec4(instance_emission, 0.0) : output_color(pass.paint);
     if (TEXTURED || EMISSION_TEXTURED) uv = in_uv;
     if (VERTEX_COLORS) vertex_color = in_color;
     if (CUTOUT || HATCHED) kept_alpha_and_slant = instance_kept_alpha_and_slant;

@@ -1,4 +1,4 @@
-// What the fragment shaders of meshes share: the work on depth that a rasterizer cannot do.
+// What the fragment shaders of meshes share: the G-buffer, and the work on depth that a rasterizer cannot do.
 //
 // A shader that writes gl_FragDepth anywhere loses the early depth test, so that is left to variants:
 //   WRITES_DEPTH         for a w-buffer, or to imitate a buffer of few bits
@@ -6,6 +6,16 @@
 //   PEEL + MULTISAMPLED  the same, where the snapshot has several samples in each pixel
 
 #include "depth.glsl"
+
+layout(location = 8) flat in float id;
+layout(location = 9) in vec3 world_normal;
+layout(location = 1) out vec4 g_buffer;
+
+// Writes the id, and the normal of the side that is seen, to the second colour attachment.
+void identify_fragment() {
+    vec3 normal = WRITES_NORMALS ? unit(gl_FrontFacing ? world_normal : -world_normal) : vec3(0.0);
+    if (IDENTIFIES) g_buffer = vec4(id, normal);
+}
 
 // A w-buffer's depth, or a coarse buffer's. It starts from the rasterizer's own depth, which has the
 // slope term of the bias in it. The viewport's range and the constant term are applied here.

@@ -9,6 +9,13 @@ layout(location = 0) in vec4 position;  // w is 1 unless the buffer holds one
 layout(location = 1) in mat3x4 eye_from_model;
 layout(location = 4) in vec4 instance_color;
 layout(location = 5) in vec3 instance_emission;
+layout(location = 6) in uint instance_id;
+layout(location = 7) in vec3 normal;  // this one comes with each vertex
+layout(location = 8) in mat3 normal_matrix;
+
+// For the G-buffer.
+layout(location = 8) flat out float id;
+layout(location = 9) out vec3 world_normal;
 
 out gl_PerVertex {
     // Without `invariant`, two pipelines may round differently, and the test EQUAL would fail.
@@ -21,12 +28,14 @@ out gl_PerVertex {
 #endif
 };
 
-// Sets gl_Position, and returns the vertex in eye space.
+// Sets gl_Position and what the G-buffer takes, and returns the vertex in eye space.
 vec3 place_vertex() {
     vec4 eye = vec4(position * eye_from_model, position.w);
     gl_Position = pass.clip_from_eye * eye;
 #ifdef CLIPPED
     gl_ClipDistance[0] = dot(pass.clip_plane, eye);
 #endif
+    if (IDENTIFIES) id = float(instance_id);
+    if (WRITES_NORMALS) world_normal = mat3(pass.world_from_eye) * unit(normal * normal_matrix);
     return eye.xyz;
 }

@@ -4,15 +4,13 @@
 //! on lavapipe runs on one thread (setting triangles up, clears, copies, and our own culling), and the
 //! second worker fills those gaps.
 
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError, mpsc};
 
-use crate::error::{CallbackError, Error, Result};
-use crate::frame::Frame;
-use crate::gpu::{InFlight, ShortCut};
-use crate::job::Job;
-use crate::layers::LayerCount;
+use crate::error::{CallbackError, Doing, Error, Result, ensure};
+use crate::frame::{Frame, FrameMut};
+use crate::gpu::ShortCut;
 use crate::options::Options;
-use crate::renderer::Renderer;
+use crate::renderer::{Renderer, Started, Worker};
 use crate::scene::{Camera, Scene};
 use crate::shot::Shot;
 use crate::tuning::Threads;
@@ -20,8 +18,15 @@ use crate::tuning::Threads;
 /// A shorter batch does not repay a second worker, which must compile its own pipelines.
 const FEWEST_FOR_WORKERS: usize = 3;
 
-/// Takes each frame, with its index among the shots that were given.
+/// Takes each frame, with its index among the cameras that were given.
 type Receive<'a> = dyn FnMut(usize, &mut Frame) -> Result<()> + 'a;
+
+/// What all the frames of a batch share.
+#[derive(Clone, Copy)]
+struct Batch<'a> {
+    scene: &'a Scene,
+    options: &'a Options,
+}
 
 impl Renderer {
     /// Renders a frame for each camera, in order, and hands it to `receive` with its index. The
@@ -35,21 +40,85 @@ impl Renderer {
         options: &Options,
         mut receive: impl FnMut(usize, &mut Frame) -> Result<(), CallbackError>,
     ) -> Result<()> {
-        let shots: Vec<_> = cameras.iter().map(|camera| Shot { scene, camera, options }).collect();
+        let batch = Batch { scene, options };
         let receive: &mut Receive =
             &mut |index, frame| receive(index, frame).map_err(Error::Stopped);
-        let has_workers = self.gpu.profile().takes(ShortCut::Workers) && cores() > 1;
-        if !has_workers || shots.len() < FEWEST_FOR_WORKERS {
-            return render_in_turn(self, &shots, receive);
+        self.with_workers(cameras.len(), |first, second| match second {
+            Some(second) => batch.render_in_pairs(first, second, cameras, receive),
+            None => batch.render_frames(first, cameras.iter(), receive),
+        })
+    }
+
+    /// Renders a frame for each camera, straight into the arrays that `frames` has for it. Each array must
+    /// have the length that it would have in a [`Frame`].
+    ///
+    /// `finished` hears of each frame, in any order and on any thread. Its error ends the batch, and comes
+    /// back as [`Error::Stopped`].
+    pub fn render_into(
+        &mut self,
+        scene: &Scene,
+        cameras: &[Camera],
+        options: &Options,
+        frames: Vec<FrameMut>,
+        finished: impl Fn(usize, &FrameMut) -> Result<(), CallbackError> + Sync,
+    ) -> Result<()> {
+        let (count, given) = (cameras.len(), frames.len());
+        ensure!(
+            given == count,
+            BadInput,
+            "there are {count} cameras, but arrays for {given} frames"
+        );
+        let queue = Mutex::new(cameras.iter().zip(frames.into_iter().enumerate()));
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work = |renderer: &mut Self| {
+            let finish =
+                |renderer: &mut Self, started: Started, (index, mut arrays): (usize, FrameMut)| {
+                    renderer.finish(started, &mut arrays)?;
+                    finished(index, &arrays).map_err(Error::Stopped)
+                };
+            let result =
+                Batch { scene, options }.render_in_turn(renderer, std::iter::from_fn(next), finish);
+            // With the queue empty, the other worker stops too.
+            result.inspect_err(|_| while next().is_some() {})
+        };
+        self.with_workers(count, |first, second| match second {
+            Some(Worker { renderer, threads }) => {
+                let mut of_second = Ok(());
+                let of_first = threads.in_place_scope(|scope| {
+                    scope.spawn(|_| of_second = work(renderer));
+                    work(first)
+                });
+                of_first.and(of_second)
+            }
+            None => work(first),
+        })
+    }
+
+    /// Runs a batch of this many frames, with a second worker if one pays.
+    fn with_workers(
+        &mut self,
+        frames: usize,
+        run: impl FnOnce(&mut Self, Option<&mut Worker>) -> Result<()>,
+    ) -> Result<()> {
+        if frames < FEWEST_FOR_WORKERS
+            || !self.gpu.profile().takes(ShortCut::Workers)
+            || cores() == 1
+        {
+            return run(self, None);
         }
         let mut second = match self.second_worker.take() {
             Some(second) => second,
-            None => Box::new(Self::on(self.gpu.sibling()?)),
+            None => Box::new(Worker {
+                renderer: Self::on(self.gpu.sibling()?),
+                threads: rayon::ThreadPoolBuilder::new()
+                    .num_threads(cores() / 2)
+                    .build()
+                    .doing("starting a worker")?,
+            }),
         };
-        let threads =
-            if workers_fill_the_machine(shots.len()) { Threads::One } else { Threads::All };
-        (self.threads, second.threads) = (threads, threads);
-        let result = render_in_pairs([self, &mut second], &shots, receive);
+        let threads = if workers_fill_the_machine(frames) { Threads::One } else { Threads::All };
+        (self.threads, second.renderer.threads) = (threads, threads);
+        let result = run(self, Some(&mut second));
         (self.threads, self.second_worker) = (Threads::All, Some(second));
         result
     }
@@ -64,92 +133,91 @@ pub fn workers_fill_the_machine(frames: usize) -> bool {
     frames >= FEWEST_FOR_WORKERS && cores() == 2
 }
 
-/// [`Renderer::render_from`] for each shot, cut in two between submitting and waiting. With cores to
-/// spare, each frame is submitted before the last is waited for. Without, it is better to read each
-/// while it is still in the cache.
-fn render_in_turn(renderer: &mut Renderer, shots: &[Shot], receive: &mut Receive) -> Result<()> {
-    let (mut frame, mut ahead) = (Frame::default(), None);
-    for (index, &shot) in shots.iter().enumerate() {
-        let mut is_complete = false;
-        // A frame that stops after some pass is planned in another way, and gains nothing here.
-        if shot.options.until.is_none() {
-            let in_flight = ahead.take().unwrap_or_else(|| submit(renderer, shot))?;
+impl<'a> Batch<'a> {
+    /// Starts a frame for each camera, and has `finish` wait for it. With cores to spare, each frame is started
+    /// before the last is finished. Without, it is better to read each while it is still in the cache.
+    fn render_in_turn<T>(
+        self,
+        renderer: &mut Renderer,
+        mut frames: impl Iterator<Item = (&'a Camera, T)>,
+        mut finish: impl FnMut(&mut Renderer, Started, T) -> Result<()>,
+    ) -> Result<()> {
+        let mut start = |renderer: &mut Renderer| {
+            let (camera, destination) = frames.next()?;
+            let shot = Shot::new(self.scene, camera, self.options);
+            Some((shot.and_then(|shot| renderer.start(shot)), destination))
+        };
+        let mut ahead = None;
+        while let Some((started, destination)) = ahead.take().or_else(|| start(renderer)) {
+            let started = started?;
             if renderer.threads == Threads::All {
                 // If the next frame fails, this one is still delivered first.
-                ahead = shots.get(index + 1).map(|&next| submit(renderer, next));
+                ahead = start(renderer);
             }
-            is_complete = wait_and_read(renderer, in_flight, &mut frame)?;
+            finish(renderer, started, destination)?;
         }
-        if !is_complete {
-            frame = renderer.render_from(shot.scene, shot.camera, shot.options)?;
-        }
-        receive(index, &mut frame)?;
+        Ok(())
     }
-    Ok(())
-}
 
-fn submit(renderer: &mut Renderer, shot: Shot) -> Result<Vec<InFlight>> {
-    let submit_job = |job: Job| {
-        let plan = renderer.compose(shot, job.scope(renderer.layers.guess()))?;
-        let submission = renderer.tune(job.submission(plan), shot.options)?;
-        renderer.gpu.submit(submission)
-    };
-    Job::all_for(shot.options.outputs, shot.options.msaa).into_iter().map(submit_job).collect()
-}
-
-/// False if the frame had more layers of translucency than were peeled.
-fn wait_and_read(renderer: &mut Renderer, jobs: Vec<InFlight>, frame: &mut Frame) -> Result<bool> {
-    let mut is_complete = true;
-    for in_flight in jobs {
-        let readback = renderer.gpu.wait(in_flight)?;
-        frame.read(&readback);
-        is_complete &= renderer.layers.were_enough(LayerCount::of(&readback))?;
+    /// Hands `receive` a frame for each camera, in one set of arrays that is used again.
+    fn render_frames(
+        self,
+        renderer: &mut Renderer,
+        cameras: impl Iterator<Item = &'a Camera>,
+        receive: &mut Receive,
+    ) -> Result<()> {
+        let mut frame = Frame::default();
+        self.render_in_turn(renderer, cameras.zip(0..), |renderer, started, index| {
+            let mut arrays = frame.sized(started.shot.size, started.lengths);
+            renderer.finish(started, &mut arrays)?;
+            receive(index, &mut frame)
+        })
     }
-    Ok(is_complete)
-}
 
-/// `first` renders the even frames on this thread, and `second` the odd ones on another. `receive`
-/// gets them all in order, on this thread.
-fn render_in_pairs(
-    [first, second]: [&mut Renderer; 2],
-    shots: &[Shot],
-    receive: &mut Receive,
-) -> Result<()> {
-    let [even, odd]: [Vec<_>; 2] =
-        [0, 1].map(|start| shots.iter().skip(start).step_by(2).copied().collect());
-    let hung_up = || Error::Device("a worker of the batch has stopped".into());
-    std::thread::scope(|scope| {
-        // Finished frames come one way, and their arrays go back the other, to be used again.
-        let (send_frame, finished) = mpsc::sync_channel(1);
-        let (give_back, given_back) = mpsc::channel();
-        scope.spawn(move || {
-            let mut send = |index, frame: &mut Frame| {
-                send_frame.send(Ok(std::mem::take(frame))).map_err(|_| hung_up())?;
-                // Two sets of arrays go round. By now the first worker is done with the one before.
-                if index > 0 {
-                    *frame = given_back.recv().map_err(|_| hung_up())?;
+    /// `first` renders the even frames on this thread, and `second` the odd ones on another. `receive`
+    /// gets them all in order, on this thread.
+    fn render_in_pairs(
+        self,
+        first: &mut Renderer,
+        Worker { renderer: second, threads }: &mut Worker,
+        cameras: &'a [Camera],
+        receive: &mut Receive,
+    ) -> Result<()> {
+        let [even, odd] = [0, 1].map(|start| cameras.iter().skip(start).step_by(2));
+        let hung_up = || Error::Device("a worker of the batch has stopped".into());
+        threads.in_place_scope(|scope| {
+            // Finished frames come one way, and their arrays go back the other, to be used again.
+            let (send_frame, finished) = mpsc::sync_channel(1);
+            let (give_back, given_back) = mpsc::channel();
+            scope.spawn(move |_| {
+                let mut send = |index, frame: &mut Frame| {
+                    send_frame.send(Ok(std::mem::take(frame))).map_err(|_| hung_up())?;
+                    // Two sets of arrays go round. By now the first worker is done with the one before.
+                    if index > 0 {
+                        *frame = given_back.recv().map_err(|_| hung_up())?;
+                    }
+                    Ok(())
+                };
+                if let Err(error) = self.render_frames(second, odd, &mut send) {
+                    // If the first worker has stopped already, its error is the one to report.
+                    let _ = send_frame.send(Err(error));
                 }
+            });
+            let receive_odd = |due: Option<usize>, receive: &mut Receive| {
+                let Some(index) = due.filter(|&index| index < cameras.len()) else { return Ok(()) };
+                let mut frame = finished.recv().map_err(|_| hung_up())??;
+                receive(index, &mut frame)?;
+                // After its last frame, the second worker takes nothing back.
+                let _ = give_back.send(frame);
                 Ok(())
             };
-            if let Err(error) = render_in_turn(second, &odd, &mut send) {
-                // If the first worker has stopped already, its error is the one to report.
-                let _ = send_frame.send(Err(error));
-            }
-        });
-        let receive_odd = |due: Option<usize>, receive: &mut Receive| {
-            let Some(index) = due.filter(|&index| index < shots.len()) else { return Ok(()) };
-            let mut frame = finished.recv().map_err(|_| hung_up())??;
-            receive(index, &mut frame)?;
-            // After its last frame, the second worker takes nothing back.
-            let _ = give_back.send(frame);
-            Ok(())
-        };
-        // Each odd frame is fetched as late as can be, so that neither worker waits for the other.
-        let mut due = None;
-        let result = render_in_turn(first, &even, &mut |index, frame| {
-            receive_odd(due.take(), receive)?;
-            receive(2 * index, frame).inspect(|()| due = Some(2 * index + 1))
-        });
-        receive_odd(due, receive).and(result)
-    })
+            // Each odd frame is fetched as late as can be, so that neither worker waits for the other.
+            let mut due = None;
+            let result = self.render_frames(first, even, &mut |index, frame| {
+                receive_odd(due.take(), receive)?;
+                receive(2 * index, frame).inspect(|()| due = Some(2 * index + 1))
+            });
+            receive_odd(due, receive).and(result)
+        })
+    }
 }

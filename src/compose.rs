@@ -1,16 +1,19 @@
 //! The order of the techniques, and the recursion into mirrors. It needs no device.
 
+mod amodal;
 mod own_passes;
 mod settings;
 
+pub use amodal::{AmodalPlan, amodal_plans};
+
 use crate::error::{Result, ensure};
 use crate::plan::{DepthFormat, Plan, Step};
-use crate::select::{self, Masked, Mirrors, OnObject, Seen, Surface};
+use crate::select::{self, Masked, OnObject, Seen, Surface};
 use crate::shot::Shot;
 use crate::technique::translucent::{Layers, translucent};
 use crate::technique::{cap, decal, lines, mark, mask, mirror, opaque, outline};
 use crate::technique::{planar_shadow, shadow_volume};
-use crate::view::View;
+use crate::view::{FrameContext, View};
 
 /// The most reflections that one frame may show.
 const MAX_REFLECTIONS: usize = 4096;
@@ -20,7 +23,7 @@ const MAX_REFLECTIONS: usize = 4096;
 pub enum Scope {
     /// All of it, with translucency peeled to this many layers.
     Picture { layers: u32 },
-    /// The opaque surfaces, which decide depth and ids.
+    /// The surfaces that decide depth, ids and normals: the opaque ones, and those that reach the alpha cutoff.
     Surfaces,
     /// Every surface once, translucent ones too, and no other technique.
     Overdraw,
@@ -35,39 +38,44 @@ pub struct Rasterizer {
 }
 
 /// The plan of one frame: the scene's own passes if it has any, and else those of its techniques.
-pub fn compose(shot: Shot, rasterizer: Rasterizer, scope: Scope) -> Result<Plan> {
-    let Rasterizer { format, subpixel } = rasterizer;
-    let frame = shot.context(subpixel)?;
+pub fn compose(shot: &Shot, rasterizer: Rasterizer, scope: Scope) -> Result<Plan> {
+    let frame = shot.context(rasterizer.subpixel)?;
     let view = View::new(&frame);
     let steps = match &shot.scene.passes[..] {
         [] => compose_view(shot, &view, scope, &mut 0)?,
         own => own.iter().flat_map(|pass| own_passes::steps(shot, &view, pass)).collect(),
     };
+    Ok(plan_of(shot, &frame, rasterizer.format, steps))
+}
+
+fn plan_of(shot: &Shot, frame: &FrameContext, format: DepthFormat, steps: Vec<Step>) -> Plan {
+    let (samples, world_from_eye) = (shot.options.msaa, frame.world_from_eye.matrix3.as_mat3());
     let (size, mapping) = (frame.projection.size, frame.projection.mapping);
     let background = shot.scene.background.premultiplied();
-    let mut plan = Plan { size, samples: shot.options.msaa, format, mapping, background, steps };
+    let mut plan = Plan { size, samples, format, mapping, world_from_eye, background, steps };
     settings::apply(&mut plan, shot.options);
-    Ok(plan)
+    plan
 }
 
 /// All that one view shows. `reflections` counts the mirrors of the whole frame.
 fn compose_view(
-    shot: Shot,
+    shot: &Shot,
     view: &View,
     scope: Scope,
     reflections: &mut usize,
 ) -> Result<Vec<Step>> {
     let seen = Seen::new(shot, view);
-    let Scope::Picture { layers } = scope else {
-        let mut steps = masked_surfaces(view, select::opaque(&seen, Mirrors::Plain));
-        if scope == Scope::Overdraw {
-            steps.extend(translucency(&seen, Layers::AtMost(1)));
+    let layers = match scope {
+        Scope::Picture { layers } => layers,
+        Scope::Surfaces => return Ok(surfaces_alone(&seen.solid_from(shot.options.alpha_cutoff))),
+        Scope::Overdraw => {
+            let glass = translucency(&seen, Layers::AtMost(1));
+            return Ok(surfaces_alone(&seen).into_iter().chain(glass).collect());
         }
-        return Ok(steps);
     };
 
     // First come the surfaces, after which depth is complete.
-    let mut steps = masked_surfaces(view, select::opaque(&seen, Mirrors::Reflect));
+    let mut steps = masked_surfaces(view, select::opaque(&seen));
     for (glass, surface) in select::mirrors(&seen) {
         *reflections += 1;
         ensure!(
@@ -102,6 +110,13 @@ fn compose_view(
     steps.extend(lines::with_snapshot(view, lines));
     steps.extend(on_each(view, select::outlines(&seen), outline::outline));
     Ok(steps)
+}
+
+/// The opaque surfaces of a view, with no reflections.
+fn surfaces_alone(seen: &Seen) -> Vec<Step> {
+    let glasses = select::mirrors(seen).into_iter().map(|(_, surface)| surface);
+    let glasses = mirror::glass_alone(&masked_surfaces(seen.view, glasses));
+    [masked_surfaces(seen.view, select::opaque(seen)), glasses].concat()
 }
 
 fn surfaces(view: &View, surfaces: Vec<Surface>) -> Vec<Step> {

@@ -1,14 +1,17 @@
 //! The arrays that rendering gives back.
 
-use std::ops::Range;
+mod read;
 
-use crate::geometry::{Rgba, Size};
-use crate::gpu::{ColorTarget, Readback, Submission};
-use crate::plan::{Paint, Plan, Step};
+use crate::error::{Result, ensure};
+use crate::geometry::Size;
+use crate::options::Outputs;
+
+/// The most values that the amodal masks of one frame may have.
+const MAX_AMODAL: usize = 1 << 31;
 
 /// One value for each pixel, row by row from the top. An array that was not asked for is empty.
 ///
-/// Depth, ids and stencil are those of the pixel's centre, with or without MSAA.
+/// All but colour are those of the pixel's centre, with or without MSAA.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Frame {
     /// Columns and rows.
@@ -21,6 +24,51 @@ pub struct Frame {
     pub ids: Vec<u32>,
     /// The stencil buffer.
     pub stencil: Vec<u8>,
+    /// That surface's unit shading normal, in world space and on the side that is seen; or zero.
+    pub normals: Vec<[f32; 3]>,
+    /// One whole image for each id, from 1: where that object would show if nothing hid it.
+    pub amodal: Vec<bool>,
+}
+
+/// The arrays of a [`Frame`], in memory that belongs to someone else, such as NumPy.
+#[derive(Debug, Default)]
+#[allow(missing_docs)]
+pub struct FrameMut<'a> {
+    pub color: &'a mut [[u8; 4]],
+    pub depth: &'a mut [f32],
+    pub ids: &'a mut [u32],
+    pub stencil: &'a mut [u8],
+    pub normals: &'a mut [[f32; 3]],
+    pub amodal: &'a mut [bool],
+}
+
+/// How many values each array of a frame has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Lengths {
+    color: usize,
+    depth: usize,
+    ids: usize,
+    stencil: usize,
+    normals: usize,
+    amodal: usize,
+}
+
+impl Lengths {
+    /// For a scene that has this many `ids`.
+    pub fn new(outputs: Outputs, size: Size, ids: usize) -> Result<Self> {
+        let Outputs { color, depth, ids: has_ids, stencil, normals, amodal } = outputs;
+        let [color, depth, has_ids, stencil, normals, amodal] =
+            [color, depth, has_ids, stencil, normals, amodal]
+                .map(|it| usize::from(it) * size.pixels());
+        let amodal = amodal.saturating_mul(ids);
+        ensure!(
+            amodal <= MAX_AMODAL,
+            BadInput,
+            "amodal masks of {ids} ids at {size} would pass the limit of 2 GiB for a frame; \
+             choose a smaller size, or a scene with fewer ids"
+        );
+        Ok(Self { color, depth, ids: has_ids, stencil, normals, amodal })
+    }
 }
 
 impl Frame {
@@ -29,79 +77,44 @@ impl Frame {
         row as usize * self.size.width as usize + column as usize
     }
 
-    /// Takes over what a submission kept.
-    pub(crate) fn read(&mut self, readback: &Readback) {
-        let submission @ Submission { plan, keep, .. } = &readback.submission;
-        self.size = plan.size;
-        match submission.color {
-            Some(ColorTarget::Picture) if keep.color => {
-                let background = Rgba::from_linear(plan.background).0;
-                spread(submission, &mut self.color, background, |row, out| {
-                    out.extend_from_slice(&readback.color()[row])
-                });
-                if plan.background.w < 1.0 {
-                    self.color.iter_mut().for_each(unmultiply);
-                } else if can_lower_alpha(plan) {
-                    self.color.iter_mut().for_each(|pixel| pixel[3] = 255);
-                }
+    /// The amodal mask of one id, or `None` if the frame does not have it.
+    pub fn amodal_mask(&self, id: u32) -> Option<&[bool]> {
+        self.amodal.chunks(self.size.pixels().max(1)).nth((id as usize).checked_sub(1)?)
+    }
+
+    /// Borrows all its arrays.
+    pub fn arrays(&mut self) -> FrameMut<'_> {
+        let Self { color, depth, ids, stencil, normals, amodal, size: _ } = self;
+        FrameMut { color, depth, ids, stencil, normals, amodal }
+    }
+
+    /// Gives its arrays these lengths. One that has its length already is used again.
+    pub(crate) fn sized(&mut self, size: Size, lengths: Lengths) -> FrameMut<'_> {
+        fn fit<T: Clone + Default>(array: &mut Vec<T>, length: usize) {
+            if array.len() != length {
+                *array = vec![T::default(); length];
             }
-            Some(ColorTarget::Bytes) if keep.color => {
-                spread(submission, &mut self.ids, 0, |row, out| {
-                    out.extend(
-                        readback.color()[row].iter().map(|&bytes| u32::from_ne_bytes(bytes)),
-                    );
-                })
-            }
-            _ => {}
         }
-        if keep.depth {
-            let to_distance = plan.mapping.to_distance();
-            spread(submission, &mut self.depth, 0.0, |row, out| {
-                readback.depth(row, out, to_distance)
-            });
-        }
-        if keep.stencil {
-            spread(submission, &mut self.stencil, 0, |row, out| {
-                out.extend_from_slice(&readback.stencil()[row])
-            });
-        }
+        self.size = size;
+        fit(&mut self.color, lengths.color);
+        fit(&mut self.depth, lengths.depth);
+        fit(&mut self.ids, lengths.ids);
+        fit(&mut self.stencil, lengths.stencil);
+        fit(&mut self.normals, lengths.normals);
+        fit(&mut self.amodal, lengths.amodal);
+        self.arrays()
     }
 }
 
-/// Whether a step stores a translucent colour without blending it, as a scene's own passes may.
-fn can_lower_alpha(plan: &Plan) -> bool {
-    plan.flat_steps().into_iter().any(|step| match step {
-        Step::Draw(pass) if pass.paints() && pass.color.blend.is_none() => match pass.color.paint {
-            Paint::Flat(color) => color.w < 1.0,
-            _ => pass.draws.meshes().iter().any(|draw| draw.material.translucent),
-        },
-        Step::Clear(clear) => clear.color.is_some_and(|color| color.w < 1.0),
-        _ => false,
-    })
-}
-
-/// Makes `out` a whole image: `append` adds each row of the area that was read, and the rest is `empty`.
-fn spread<T: Copy>(
-    submission: &Submission,
-    out: &mut Vec<T>,
-    empty: T,
-    append: impl Fn(Range<usize>, &mut Vec<T>),
-) {
-    let (plan, area) = (&submission.plan, submission.read_area);
-    let width = area.size().width as usize;
-    out.clear();
-    out.reserve(plan.size.pixels());
-    for (index, row) in (area.top..area.bottom).enumerate() {
-        out.resize(row as usize * plan.size.width as usize + area.left as usize, empty);
-        append(index * width..(index + 1) * width, out);
-    }
-    out.resize(plan.size.pixels(), empty);
-}
-
-/// The attachment holds colour times alpha. Image files hold the two apart.
-fn unmultiply(pixel: &mut [u8; 4]) {
-    if (1..255).contains(&pixel[3]) {
-        let color = Rgba(*pixel).linear();
-        *pixel = Rgba::from_linear((color / color.w).with_w(color.w)).0;
+impl FrameMut<'_> {
+    pub(crate) fn lengths(&self) -> Lengths {
+        Lengths {
+            color: self.color.len(),
+            depth: self.depth.len(),
+            ids: self.ids.len(),
+            stencil: self.stencil.len(),
+            normals: self.normals.len(),
+            amodal: self.amodal.len(),
+        }
     }
 }

@@ -1,67 +1,82 @@
 //! Which drawings of a scene give the outputs that are wanted.
 //!
-//! Depth, ids and stencil are those of each pixel's centre, so they need a drawing with one sample. Ids
-//! are painted in place of colour, so they always need a drawing of their own.
+//! One drawing can fill colour, depth, stencil and the G-buffer of ids and normals at once. But all except
+//! colour are those of each pixel's centre, so under MSAA they need a second drawing, with one sample.
 
 use crate::compose::Scope;
-use crate::gpu::{Aspects, ColorTarget, Submission};
+use crate::geometry::SOLID_ALPHA;
+use crate::gpu::{Adapter, Aspects, ColorTarget, Feature, GBuffer, Submission};
 use crate::options::Outputs;
 use crate::plan::Plan;
 
 /// One drawing, and what is read from it.
 #[derive(Clone, Copy)]
 pub struct Job {
-    paints: Option<Painting>,
     keep: Aspects,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Painting {
-    Picture,
-    Ids,
+    g_buffer: Option<GBuffer>,
 }
 
 impl Job {
-    /// As few as can be: depth and stencil come with the first drawing that can give them.
-    pub fn all_for(outputs: Outputs, samples: u32) -> Vec<Self> {
-        let mut wanted = Aspects { color: false, depth: outputs.depth, stencil: outputs.stencil };
+    /// As few as can be.
+    pub fn all_for(
+        outputs: Outputs,
+        samples: u32,
+        alpha_cutoff: f32,
+        adapter: &Adapter,
+    ) -> Vec<Self> {
+        let g_buffer = match outputs {
+            Outputs { normals: true, .. } => Some(GBuffer::IdsAndNormals),
+            Outputs { ids: true, .. } => Some(GBuffer::Ids),
+            _ => None,
+        };
+        let keep = Aspects { depth: outputs.depth, g_buffer: g_buffer.is_some(), ..Aspects::NONE };
+        let mut data = Self { keep, g_buffer };
+        let mut picture =
+            Self { keep: Aspects { color: outputs.color, ..Aspects::NONE }, g_buffer: None };
         let mut jobs = Vec::new();
-        if outputs.color {
-            let data = if samples == 1 { std::mem::take(&mut wanted) } else { Aspects::NONE };
-            jobs.push(Self {
-                paints: Some(Painting::Picture),
-                keep: Aspects { color: true, ..data },
-            });
+        // Under a lower cutoff, depth has translucent surfaces in it that the picture must blend.
+        if alpha_cutoff < SOLID_ALPHA {
+            jobs.push(std::mem::replace(&mut data, Self { keep: Aspects::NONE, g_buffer: None }));
         }
-        if outputs.ids {
-            let depth = std::mem::take(&mut wanted.depth);
-            jobs.push(Self {
-                paints: Some(Painting::Ids),
-                keep: Aspects { depth, ..Aspects::COLOR },
-            });
+        data.keep.stencil = outputs.stencil;
+        if samples == 1 && (data.g_buffer.is_none() || adapter.has(Feature::IndependentBlend)) {
+            data.keep.color = std::mem::take(&mut picture.keep.color);
         }
-        if wanted != Aspects::NONE {
-            jobs.push(Self { paints: None, keep: wanted });
-        }
+        jobs.splice(..0, [picture, data]);
+        jobs.retain(|job| job.keep != Aspects::NONE);
         jobs
     }
 
     /// How much of the frame it needs. Every technique uses the stencil, but only the opaque surfaces
-    /// decide depth and ids.
+    /// decide depth, ids and normals.
     pub fn scope(self, layers: u32) -> Scope {
-        match self.paints == Some(Painting::Picture) || self.keep.stencil {
+        match self.keep.color || self.keep.stencil {
             true => Scope::Picture { layers },
             false => Scope::Surfaces,
         }
     }
 
     pub fn submission(self, plan: Plan) -> Submission {
-        match self.paints {
-            Some(Painting::Picture) => Submission::new(plan, Some(ColorTarget::Picture), self.keep),
-            Some(Painting::Ids) => {
-                Submission::new(plan.painting_ids(), Some(ColorTarget::Bytes), self.keep)
-            }
-            None => Submission::new(Plan { samples: 1, ..plan }, None, self.keep),
+        let samples = if self.keep == Aspects::COLOR { plan.samples } else { 1 };
+        let color = self.keep.color.then_some(ColorTarget::Picture);
+        Submission {
+            g_buffer: self.g_buffer,
+            ..Submission::new(Plan { samples, ..plan }, color, self.keep)
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::DeviceOptions;
+
+    #[test]
+    fn every_output_comes_from_one_drawing_or_under_msaa_from_two() {
+        let adapter = &DeviceOptions::default().adapters().unwrap()[0];
+        let drawings =
+            |outputs, samples| Job::all_for(outputs, samples, SOLID_ALPHA, adapter).len();
+        assert_eq!([1, 4].map(|samples| drawings(Outputs::ALL, samples)), [1, 2]);
+        assert_eq!(drawings(Outputs { color: false, ..Outputs::ALL }, 4), 1);
     }
 }

@@ -63,13 +63,14 @@ mod renderer;
 mod batch;
 
 pub mod inspect;
+pub mod warnings;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod app;
 
 pub use error::{CallbackError, Error, Result};
-pub use frame::Frame;
+pub use frame::{Frame, FrameMut};
 pub use geometry::Size;
 pub use glam;
 pub use gpu::lavapipe::host::keep_freed_memory;

@@ -1,12 +1,12 @@
 //! How a frame is rendered, as opposed to what is in it.
 
-use crate::geometry::Size;
+use crate::geometry::{SOLID_ALPHA, Size};
 use crate::state::{DepthFormat, DepthMode};
 
 /// How to render a frame, and what to bring back.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
-    /// 1280x720 by default.
+    /// 1280x720 by default. A camera's own [`size`](crate::Camera::size) takes its place.
     pub size: Size,
     /// Samples in each pixel: 4 by default. They smooth colour only.
     pub msaa: u32,
@@ -16,6 +16,9 @@ pub struct Options {
     pub depth_mode: Option<DepthMode>,
     /// Colour and depth by default.
     pub outputs: Outputs,
+    /// A translucent fragment counts in depth, ids and normals if its alpha is at least this: 0.99 by
+    /// default. It does not change the picture.
+    pub alpha_cutoff: f32,
     /// Stops after the pass with this name, or with this number from 1.
     pub until: Option<String>,
     /// Switched off, to show what they are for.
@@ -30,6 +33,7 @@ impl Default for Options {
             depth_format: None,
             depth_mode: None,
             outputs: Outputs { color: true, depth: true, ..Outputs::NONE },
+            alpha_cutoff: SOLID_ALPHA,
             until: None,
             without: Vec::new(),
         }
@@ -51,13 +55,23 @@ pub struct Outputs {
     pub depth: bool,
     pub ids: bool,
     pub stencil: bool,
+    pub normals: bool,
+    pub amodal: bool,
 }
 
 impl Outputs {
     /// None of them.
-    pub const NONE: Self = Self { color: false, depth: false, ids: false, stencil: false };
-    /// All four.
-    pub const ALL: Self = Self { color: true, depth: true, ids: true, stencil: true };
+    pub const NONE: Self = Self {
+        color: false,
+        depth: false,
+        ids: false,
+        stencil: false,
+        normals: false,
+        amodal: false,
+    };
+    /// All that have one value for each pixel. `amodal` has one for each id too, and must be asked for by name.
+    pub const ALL: Self =
+        Self { color: true, depth: true, ids: true, stencil: true, normals: true, amodal: false };
 }
 
 /// Something that can be switched off.

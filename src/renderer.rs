@@ -1,13 +1,14 @@
 //! One frame: compose, tune, submit, wait, read. `batch.rs` draws many.
 
-use crate::compose::{Rasterizer, Scope, compose};
-use crate::error::Result;
-use crate::frame::Frame;
-use crate::gpu::{Adapter, Aspects, DeviceOptions, Gpu, Submission};
+use crate::compose::{AmodalPlan, Rasterizer, Scope, amodal_plans, compose};
+use crate::error::{Result, ensure};
+use crate::frame::{Frame, FrameMut, Lengths};
+use crate::geometry::{SOLID_ALPHA, Size};
+use crate::gpu::{Adapter, Aspects, DeviceOptions, Gpu, InFlight, Submission};
 use crate::job::Job;
 use crate::layers::{LayerCount, LayerGuess};
 use crate::options::{Options, Outputs};
-use crate::plan::Plan;
+use crate::plan::{DepthFormat, Plan};
 use crate::scene::{Camera, Scene};
 use crate::shot::Shot;
 use crate::tuning::{self, Threads};
@@ -21,7 +22,22 @@ pub struct Renderer {
     pub(crate) layers: LayerGuess,
     /// Only a batch changes these two.
     pub(crate) threads: Threads,
-    pub(crate) second_worker: Option<Box<Self>>,
+    pub(crate) second_worker: Option<Box<Worker>>,
+}
+
+/// A second renderer, which draws some of the frames of a batch.
+pub(crate) struct Worker {
+    pub renderer: Renderer,
+    /// It runs in these, and not in rayon's global pool, whose threads a forked process has lost.
+    pub threads: rayon::ThreadPool,
+}
+
+/// A frame whose drawings the device has been given.
+pub(crate) struct Started<'a> {
+    pub shot: Shot<'a>,
+    /// Of the arrays that it will fill.
+    pub lengths: Lengths,
+    drawings: Vec<(Job, InFlight)>,
 }
 
 impl Renderer {
@@ -46,7 +62,7 @@ impl Renderer {
 
     /// The bytes of device memory that it holds now.
     pub fn device_memory(&self) -> u64 {
-        self.gpu.memory() + self.second_worker.as_ref().map_or(0, |it| it.device_memory())
+        self.gpu.memory() + self.second_worker.as_ref().map_or(0, |it| it.renderer.device_memory())
     }
 
     /// Renders a scene with its own camera.
@@ -54,33 +70,78 @@ impl Renderer {
         self.render_from(scene, scene.camera(), options)
     }
 
-    /// Renders a scene with another camera.
+    /// Renders a scene with another camera, whose [`poses`](Camera::poses) may move its objects.
     pub fn render_from(
         &mut self,
         scene: &Scene,
         camera: &Camera,
         options: &Options,
     ) -> Result<Frame> {
-        if options.until.is_some() {
-            // Every output must show the same moment, so all come from one plan.
-            let plan = self.plan(scene, camera, options)?;
-            return self.render_tuned(&plan, options);
+        let (started, mut frame) =
+            (self.start(Shot::new(scene, camera, options)?)?, Frame::default());
+        let mut arrays = frame.sized(started.shot.size, started.lengths);
+        self.finish(started, &mut arrays)?;
+        Ok(frame)
+    }
+
+    /// Composes, tunes and submits each drawing of a frame, and does not wait for them.
+    pub(crate) fn start<'a>(&mut self, shot: Shot<'a>) -> Result<Started<'a>> {
+        let Options { outputs, msaa, alpha_cutoff, ref until, .. } = *shot.options;
+        let lengths = self.lengths(outputs, shot.size, shot.scene.labels().len())?;
+        ensure!(
+            until.is_none() || alpha_cutoff >= SOLID_ALPHA,
+            BadInput,
+            "`until` shows the buffers as the picture's passes leave them; leave `alpha_cutoff` out"
+        );
+        // With `until`, every output must show the same moment, so all come from one plan.
+        let stopped = if until.is_some() { Some(self.plan_of(&shot)?) } else { None };
+        let mut drawings = Vec::new();
+        for job in Job::all_for(outputs, msaa, alpha_cutoff, self.adapter()) {
+            let plan = match &stopped {
+                Some(plan) => plan.clone(),
+                None => self.compose(&shot, job.scope(self.layers.guess()))?,
+            };
+            drawings.push((job, self.submit(job.submission(plan), shot.options)?));
         }
-        let (shot, mut frame) = (Shot { scene, camera, options }, Frame::default());
-        for job in Job::all_for(options.outputs, options.msaa) {
+        Ok(Started { shot, lengths, drawings })
+    }
+
+    /// Waits for each drawing of a frame, and reads it into `arrays`.
+    pub(crate) fn finish(&mut self, started: Started, arrays: &mut FrameMut) -> Result<()> {
+        let Started { shot, lengths, drawings } = started;
+        let given = arrays.lengths();
+        ensure!(
+            given == lengths,
+            BadInput,
+            "the frame needs arrays of {lengths:?}, and not of {given:?}"
+        );
+        for (job, mut in_flight) in drawings {
             // This runs once, unless the frame has more layers of translucency than were guessed.
             loop {
-                let plan = self.compose(shot, job.scope(self.layers.guess()))?;
-                let submission = self.tune(job.submission(plan), options)?;
-                let in_flight = self.gpu.submit(submission)?;
                 let readback = self.gpu.wait(in_flight)?;
-                frame.read(&readback);
+                arrays.read(&readback);
                 if self.layers.were_enough(LayerCount::of(&readback))? {
                     break;
                 }
+                let plan = self.compose(&shot, job.scope(self.layers.guess()))?;
+                in_flight = self.submit(job.submission(plan), shot.options)?;
             }
         }
-        Ok(frame)
+        if shot.options.outputs.amodal {
+            self.draw_amodal(&shot, arrays)?;
+        }
+        Ok(())
+    }
+
+    fn draw_amodal(&mut self, shot: &Shot, arrays: &mut FrameMut) -> Result<()> {
+        arrays.amodal.fill(false);
+        // The masks need a stencil, even if the picture's depth format has none.
+        for AmodalPlan { plan, bits } in amodal_plans(shot, self.rasterizer(DepthFormat::Auto)?)? {
+            let stencil = Aspects { stencil: true, ..Aspects::NONE };
+            let in_flight = self.submit(Submission::new(plan, None, stencil), shot.options)?;
+            arrays.read_amodal(&self.gpu.wait(in_flight)?, &bits);
+        }
+        Ok(())
     }
 
     /// The steps of a frame as the techniques write them, to read, change,
@@ -89,7 +150,11 @@ impl Renderer {
     /// Only the device can tell how many layers a translucent frame has, so such a frame is drawn here
     /// to count them. [`inspect::plan_without_device`](crate::inspect::plan_without_device) takes that number.
     pub fn plan(&mut self, scene: &Scene, camera: &Camera, options: &Options) -> Result<Plan> {
-        let shot = Shot { scene, camera, options };
+        self.plan_of(&Shot::new(scene, camera, options)?)
+    }
+
+    pub(crate) fn plan_of(&mut self, shot: &Shot) -> Result<Plan> {
+        let options = shot.options;
         let mut plan = self.compose(shot, Scope::Picture { layers: self.layers.guess() })?;
         while let Some(last_query) = plan.passes().iter().rposition(|pass| pass.query.is_some()) {
             plan.stop_after(last_query);
@@ -107,33 +172,59 @@ impl Renderer {
     }
 
     /// Runs a plan exactly as it is, with no rewrite. A plan that does not
-    /// [`validate`](Plan::validate) is an error.
+    /// [`validate`](Plan::validate) is an error. A plan knows no objects, so it gives no amodal masks.
     pub fn render_plan(&mut self, plan: &Plan, outputs: Outputs) -> Result<Frame> {
         plan.validate()?;
-        let mut frame = Frame::default();
-        for job in Job::all_for(outputs, plan.samples) {
-            frame.read(&self.gpu.run(job.submission(plan.clone()))?);
-        }
-        Ok(frame)
+        self.run_plan(plan, outputs, |_, submission| Ok(submission))
     }
 
     /// Gives the options' outputs of a plan, as [`Self::render_plan`] does, but with the rewrites.
+    #[cfg(feature = "window")]
     pub(crate) fn render_tuned(&mut self, plan: &Plan, options: &Options) -> Result<Frame> {
+        self.run_plan(plan, options.outputs, |renderer, submission| {
+            renderer.tune(submission, options)
+        })
+    }
+
+    fn run_plan(
+        &mut self,
+        plan: &Plan,
+        outputs: Outputs,
+        rewrite: impl Fn(&mut Self, Submission) -> Result<Submission>,
+    ) -> Result<Frame> {
         let mut frame = Frame::default();
-        for job in Job::all_for(options.outputs, plan.samples) {
-            let submission = self.tune(job.submission(plan.clone()), options)?;
-            frame.read(&self.gpu.run(submission)?);
+        let mut arrays = frame.sized(plan.size, self.lengths(outputs, plan.size, 0)?);
+        for job in Job::all_for(outputs, plan.samples, SOLID_ALPHA, self.adapter()) {
+            let submission = rewrite(self, job.submission(plan.clone()))?;
+            arrays.read(&self.gpu.run(submission)?);
         }
         Ok(frame)
     }
 
-    /// Composes for this device's depth format and subpixel grid. Nothing is submitted.
-    pub(crate) fn compose(&self, shot: Shot, scope: Scope) -> Result<Plan> {
-        let format = self.adapter().depth_format(shot.depth_format())?;
-        compose(shot, Rasterizer { format, subpixel: self.adapter().subpixel() }, scope)
+    /// Refuses a frame that is too large, before its arrays are made.
+    pub(crate) fn lengths(&self, outputs: Outputs, size: Size, ids: usize) -> Result<Lengths> {
+        self.adapter().check_size(size)?;
+        Lengths::new(outputs, size, ids)
+    }
+
+    /// Composes for this device. Nothing is submitted.
+    pub(crate) fn compose(&self, shot: &Shot, scope: Scope) -> Result<Plan> {
+        compose(shot, self.rasterizer(shot.depth_format())?, scope)
+    }
+
+    fn rasterizer(&self, format: DepthFormat) -> Result<Rasterizer> {
+        Ok(Rasterizer {
+            format: self.adapter().depth_format(format)?,
+            subpixel: self.adapter().subpixel(),
+        })
     }
 
     pub(crate) fn tune(&mut self, submission: Submission, options: &Options) -> Result<Submission> {
         tuning::tune(submission, &mut self.gpu, options, self.threads)
+    }
+
+    fn submit(&mut self, submission: Submission, options: &Options) -> Result<InFlight> {
+        let submission = self.tune(submission, options)?;
+        self.gpu.submit(submission)
     }
 }

@@ -137,7 +137,7 @@ fn near_and_far_clip_what_lies_outside_them() {
     let clipped = lesson.whole();
     assert!(clipped.depth.iter().all(|depth| *depth == 0.0 || (3.999..12.001).contains(depth)));
 
-    let camera = Camera { near: None, far: None, ..*lesson.scene.camera() };
+    let camera = Camera { near: None, far: None, ..lesson.scene.camera().clone() };
     let all = lesson.renderer.render_from(&lesson.scene, &camera, &lesson.options).unwrap();
     assert!(all.depth.iter().any(|&depth| depth > 13.0));
     assert!(pixels(&all, |at| all.ids[at] == lesson.id("red") && all.depth[at] < 4.0).len() > 100);
@@ -172,7 +172,7 @@ fn format_near_plane_and_mode_decide_which_cards_fight() {
     let mut ids = |format, mode, near| {
         // A device without this format has nothing to show of it.
         lesson.renderer.adapter().depth_format(format).ok()?;
-        let camera = Camera { near: Some(near), ..*lesson.scene.camera() };
+        let camera = Camera { near: Some(near), ..lesson.scene.camera().clone() };
         let outputs = Outputs { ids: true, ..Outputs::NONE };
         let options = Options { outputs, ..lesson.options.clone() };
         let options = Options { depth_format: Some(format), depth_mode: Some(mode), ..options };

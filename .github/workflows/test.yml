@@ -10,5 +10,4 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup component add clippy rustfmt
-      - run: apt-get update && apt-get install -y python3-venv
       - run: .ci/run

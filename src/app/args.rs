@@ -11,7 +11,7 @@ use crate::inspect::Show;
 use crate::plan::{DepthFormat, DepthMode};
 use crate::scene::{Axis, LineStyle, SectionAt, Styling};
 use crate::spelling::suggestion;
-use crate::{Mechanism, Options, Size, Tuning};
+use crate::{Camera, Mechanism, Options, Size, Tuning};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,7 +22,8 @@ Examples:
   zstencil explain showcase --pixel 640,500       why is this pixel like this?
   zstencil scenes showcase > mine.toml            start a scene of your own
 
-Exit codes: 0 done, 1 bad input or device failure, 2 bad usage, 3 validation message.";
+Exit codes: 0 done, 1 bad input or device failure, 2 bad usage, 3 validation message,
+4 the picture differs from its --reference.";
 
 /// An explicit Vulkan renderer for depth and stencil techniques
 #[derive(Parser)]
@@ -73,8 +74,8 @@ impl Cli {
 pub enum Command {
     /// Open a scene in a window (the default)
     View(ViewArgs),
-    /// Write colour, depth, ids and stencil to files, with no display
-    Render(RenderArgs),
+    /// Write colour, depth, normals and masks to files, with no display
+    Render(Box<RenderArgs>),
     /// Print a frame's passes with their Vulkan state, or the history of one pixel
     Explain(ExplainArgs),
     /// Measure where each depth format and mode starts to z-fight
@@ -147,9 +148,9 @@ pub struct SceneArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Frame")]
 pub struct FrameArgs {
-    /// Width and height in pixels
-    #[arg(long, value_name = "WxH", default_value = "1280x720")]
-    pub size: Size,
+    /// Width and height in pixels [default: the camera's, or 1280x720]
+    #[arg(long, value_name = "WxH")]
+    pub size: Option<Size>,
     /// Samples in each pixel; they smooth colour only [default: 4; 1 in a window on a CPU device]
     #[arg(long, value_name = "N", value_parser = samples)]
     pub msaa: Option<u32>,
@@ -168,10 +169,15 @@ pub struct FrameArgs {
 }
 
 impl FrameArgs {
+    /// The camera, with `--size` in place of its own.
+    pub fn sized(&self, camera: &Camera) -> Camera {
+        self.size.map_or_else(|| camera.clone(), |size| camera.resized(size))
+    }
+
     pub fn options(&self) -> Options {
         let defaults = Options::default();
         Options {
-            size: self.size,
+            size: self.size.unwrap_or(defaults.size),
             msaa: self.msaa.unwrap_or(defaults.msaa),
             depth_format: self.depth_format,
             depth_mode: self.depth_mode,
@@ -185,7 +191,7 @@ impl FrameArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Many frames")]
 pub struct CameraArgs {
-    /// One frame for each camera in this JSON array
+    /// One frame for each camera in this JSON array, or in nerfstudio's transforms.json
     #[arg(long, value_name = "FILE", conflicts_with = "orbit")]
     pub cameras: Option<PathBuf>,
     /// A turntable of N frames
@@ -231,6 +237,24 @@ pub struct RenderArgs {
     /// The stencil buffer: .npy or 8-bit .png
     #[arg(long, value_name = "FILE", group = "outputs")]
     pub stencil: Option<PathBuf>,
+    /// Unit normals in world space, height x width x 3: .npy
+    #[arg(long, value_name = "FILE", group = "outputs")]
+    pub normals: Option<PathBuf>,
+    /// Where each object would show if nothing hid it, ids x height x width: .npy
+    #[arg(long, value_name = "FILE", group = "outputs")]
+    pub amodal: Option<PathBuf>,
+    /// A translucent fragment counts in depth, ids and normals from this alpha up
+    #[arg(long, value_name = "ALPHA", default_value_t = Options::default().alpha_cutoff, value_parser = fraction, conflicts_with = "until")]
+    pub alpha_cutoff: f32,
+    /// Compare the picture with this one, and exit with 4 if they differ: .png
+    #[arg(long, value_name = "FILE", group = "outputs")]
+    pub reference: Option<PathBuf>,
+    /// The levels by which a channel may differ from the reference
+    #[arg(long, value_name = "LEVELS", default_value = "2", requires = "reference")]
+    pub tolerance: u8,
+    /// A picture of where the two differ: .png
+    #[arg(long, value_name = "FILE", requires = "reference")]
+    pub diff: Option<PathBuf>,
     /// The cameras used, with pose and intrinsics, as --cameras reads them
     #[arg(long, value_name = "FILE", group = "outputs")]
     pub save_cameras: Option<PathBuf>,
@@ -317,6 +341,13 @@ fn positive(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|value: &f64| value.is_finite() && *value > 0.0)
         .ok_or("write a number above 0")
+}
+
+fn fraction(text: &str) -> Result<f32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|value| (0.0..=1.0).contains(value))
+        .ok_or("write a number from 0 to 1")
 }
 
 fn pixel(text: &str) -> Result<[u32; 2], &'static str> {

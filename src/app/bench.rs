@@ -17,17 +17,18 @@ pub fn run(args: &BenchArgs, device: &DeviceOptions) -> Result<String> {
     let frames = args.cameras.frames(listed.as_deref())?;
     expect_frames(frames.len(), device);
     let (scene, mut renderer) = open(&args.scene, device, &mut Assets::default())?;
-    let cameras = &args.cameras.all(listed, &scene, options.size)?[frames];
+    let cameras = &args.cameras.all(listed, &scene, &args.frame)?[frames];
+    let size = cameras[0].size.unwrap_or(options.size);
 
     let mut run =
         |cameras: &[Camera]| renderer.render_each(&scene, cameras, &options, |_, _| Ok(()));
-    run(&[cameras[0]; WARM_UP_FRAMES])?;
+    run(&vec![cameras[0].clone(); WARM_UP_FRAMES])?;
     let start = Instant::now();
     run(cameras)?;
     let (frames, device) = (cameras.len(), &renderer.adapter().name);
     let ms_per_frame = start.elapsed().as_secs_f64() * 1000.0 / frames as f64;
     if args.json {
-        let (size, triangles) = (options.size.to_string(), scene.triangles());
+        let (size, triangles) = (size.to_string(), scene.triangles());
         return json(&json!({
             "ms_per_frame": ms_per_frame, "frames": frames, "size": size, "msaa": options.msaa,
             "triangles": triangles, "device": device,
@@ -35,6 +36,6 @@ pub fn run(args: &BenchArgs, device: &DeviceOptions) -> Result<String> {
     }
     Ok(format!(
         "{ms_per_frame:.2} ms per frame: {frames} at {} and {}x MSAA, on {device}\n",
-        options.size, options.msaa
+        size, options.msaa
     ))
 }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 
 use super::Usage;
-use super::args::CameraArgs;
-use crate::{Camera, Scene, Size};
+use super::args::{CameraArgs, FrameArgs};
+use crate::{Camera, Scene};
 
 impl CameraArgs {
     pub fn listed(&self) -> Result<Option<Vec<Camera>>> {
@@ -34,16 +34,21 @@ impl CameraArgs {
         }
     }
 
+    /// The camera of every frame, checked against the scene.
     pub fn all(
         &self,
         listed: Option<Vec<Camera>>,
         scene: &Scene,
-        size: Size,
+        frame: &FrameArgs,
     ) -> Result<Vec<Camera>> {
-        match (listed, self.orbit) {
-            (Some(listed), _) => Ok(listed),
-            (None, Some(frames)) => Ok(scene.camera().orbit(scene, size, frames as usize)?),
-            (None, None) => Ok(vec![*scene.camera()]),
+        if let Some((path, listed)) = self.cameras.as_ref().zip(listed) {
+            scene.check_cameras(&listed).with_context(|| path.display().to_string())?;
+            return Ok(listed.iter().map(|camera| frame.sized(camera)).collect());
+        }
+        let own = frame.sized(scene.camera());
+        match self.orbit {
+            Some(frames) => Ok(own.orbit(scene, frame.options().size, frames as usize)?),
+            None => Ok(vec![own]),
         }
     }
 }

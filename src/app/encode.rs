@@ -24,17 +24,20 @@ pub enum Encoding {
     IdsPng,
     StencilNpy,
     StencilPng,
+    NormalsNpy,
+    AmodalNpy,
 }
 
 impl Encoding {
     pub fn encode(self, frame: &Frame) -> Result<Contents<'_>> {
         let size = frame.size;
+        let [height, width] = [size.height, size.width].map(u64::from);
         let bytes = match self {
             Self::ColorPng { alpha: false } => picture(size, &frame.color),
             Self::ColorPng { alpha: true } => {
                 png(size, ColorType::Rgba, BitDepth::Eight, frame.color.as_flattened())
             }
-            Self::DepthNpy => return npy(size, &frame.depth),
+            Self::DepthNpy => return npy(&[height, width], &frame.depth),
             Self::DepthExr => {
                 let depth = SpecificChannels::build()
                     .with_channel("Z")
@@ -49,7 +52,7 @@ impl Encoding {
             Self::DepthPng(scale) => {
                 png16(size, frame.depth.iter().map(|&distance| depth_steps(distance, scale)))
             }
-            Self::IdsNpy => return npy(size, &frame.ids),
+            Self::IdsNpy => return npy(&[height, width], &frame.ids),
             Self::IdsPng => png16(
                 size,
                 frame.ids.iter().map(|&id| match u16::try_from(id) {
@@ -57,7 +60,12 @@ impl Encoding {
                     Err(_) => bail!("id {id} does not fit a 16-bit PNG; write a .npy"),
                 }),
             ),
-            Self::StencilNpy => return npy(size, &frame.stencil),
+            Self::StencilNpy => return npy(&[height, width], &frame.stencil),
+            Self::NormalsNpy => return npy(&[height, width, 3], frame.normals.as_flattened()),
+            Self::AmodalNpy => {
+                let ids = frame.amodal.len() / size.pixels();
+                return npy(&[ids as u64, height, width], &frame.amodal);
+            }
             Self::StencilPng => png(size, ColorType::Grayscale, BitDepth::Eight, &frame.stencil),
         };
         Ok(bytes?.into())
@@ -108,10 +116,12 @@ fn png(size: Size, color: ColorType, depth: BitDepth, data: &[u8]) -> Result<Vec
     Ok(file)
 }
 
-fn npy<T: npyz::AutoSerialize + bytemuck::Pod>(size: Size, values: &[T]) -> Result<Contents<'_>> {
+fn npy<'a, T: npyz::AutoSerialize + bytemuck::NoUninit>(
+    shape: &[u64],
+    values: &'a [T],
+) -> Result<Contents<'a>> {
     let options = npyz::WriteOptions::new_header_only().dtype(T::default_dtype());
-    let shape = [size.height.into(), size.width.into()];
-    let header = options.shape(&shape).writer(Vec::new()).write_header_only()?;
+    let header = options.shape(shape).writer(Vec::new()).write_header_only()?;
     // The default dtype has this machine's byte order.
     Ok(Contents(header, bytemuck::cast_slice(values)))
 }

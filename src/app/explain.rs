@@ -13,7 +13,7 @@ use crate::scene::Assets;
 
 pub fn run(args: &ExplainArgs, device: &DeviceOptions) -> Result<String> {
     let (scene, mut renderer) = open(&args.scene, device, &mut Assets::default())?;
-    let plan = renderer.plan(&scene, scene.camera(), &args.frame.options())?;
+    let plan = renderer.plan(&scene, &args.frame.sized(scene.camera()), &args.frame.options())?;
     if let Some(pixel) = args.pixel {
         let events = inspect::history(&mut renderer, &scene, &plan, pixel)?;
         return if args.json {

@@ -80,7 +80,7 @@ pub fn extension(path: &Path, flag: &str, allowed: &[&str]) -> Result<usize> {
         .iter()
         .position(|known| path.extension().is_some_and(|end| end.eq_ignore_ascii_case(known)));
     Ok(found.ok_or_else(|| {
-        Usage(format!("{}: {flag} writes .{}", path.display(), allowed.join(" or .")))
+        Usage(format!("{}: {flag} takes .{}", path.display(), allowed.join(" or .")))
     })?)
 }
 

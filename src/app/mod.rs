@@ -9,6 +9,7 @@ mod explain;
 mod files;
 mod legend;
 mod plot;
+mod reference;
 mod render;
 mod report;
 #[cfg(feature = "window")]
@@ -39,8 +40,8 @@ impl std::fmt::Display for Usage {
 
 impl std::error::Error for Usage {}
 
-/// Exits with 0 when done, 1 for bad input or a device failure, 2 for bad usage, and 3 for a
-/// message of the validation layer.
+/// Exits with 0 when done, 1 for bad input or a device failure, 2 for bad usage, 3 for a message of the
+/// validation layer, and 4 for a picture that differs from its reference.
 pub fn main() -> ExitCode {
     crate::keep_freed_memory();
     let cli = Cli::read();
@@ -70,6 +71,7 @@ pub fn main() -> ExitCode {
             say("error", &format!("{error:#}"));
             match error {
                 _ if error.is::<Usage>() => 2,
+                _ if error.is::<reference::Differs>() => 4,
                 _ if error.is::<files::Interrupted>() => 130,
                 _ => 1,
             }

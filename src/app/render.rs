@@ -9,104 +9,110 @@ use super::args::RenderArgs;
 use super::encode::Encoding;
 use super::files::{self, Pattern};
 use super::legend::with_legend;
-use super::writers::{Output, write_frame, write_frames};
+use super::reference::Reference;
+use super::writers::{Files, write_frame, write_frames};
 use super::{Usage, expect_frames, json, open, say};
 use crate::inspect::{self, Show};
 use crate::scene::Assets;
-use crate::{Camera, DeviceOptions, Frame, Options, Outputs, Renderer, Scene, Viewpoint};
+use crate::{Camera, DeviceOptions, Frame, Options, Outputs, Renderer, Scene, warnings};
 
 /// Returns what there is to print: the pairs of objects that z-fight, if `--show` asks for them.
 pub fn run(args: &RenderArgs, device: &DeviceOptions) -> Result<String> {
     // Whatever is wrong with the flags is refused before anything slow happens.
-    let (mut outputs, listed) = (outputs(args)?, args.cameras.listed()?);
+    let (mut wanted, listed) = (wanted(args)?, args.cameras.listed()?);
     if let Some(path) = &args.save_cameras {
         files::extension(path, "--save-cameras", &["json"])?;
     }
     let numbers = args.cameras.frames(listed.as_deref())?;
+    let references = || wanted.reference.iter().map(|it| &it.pictures);
     if args.cameras.count(listed.as_deref()) > 1 {
-        outputs.iter().try_for_each(|(pattern, _)| pattern.require_number())?;
+        wanted.written().chain(references()).try_for_each(Pattern::require_number)?;
     }
-    let paths =
-        numbers.clone().flat_map(|number| outputs.iter().map(move |(it, _)| it.path(number)));
+    let paths = numbers.clone().flat_map(|number| wanted.written().map(move |it| it.path(number)));
     let places = distinct_places(paths.chain(args.save_cameras.clone()))?;
 
+    let references = references().flat_map(|it| numbers.clone().map(|number| it.path(number)));
+    keep_inputs(references, &places, "the reference")?;
     let is_batch = numbers.len() > 1 && args.show == Show::Color;
     expect_frames(if is_batch { numbers.len() } else { 1 }, device);
     let mut assets = Assets::default();
     let (scene, mut renderer) = open(&args.scene, device, &mut assets)?;
-    for input in assets.files().iter().filter_map(|input| input.canonicalize().ok()) {
-        let advice = || format!("{} is part of the scene; write to another name", input.display());
-        ensure!(!places.contains(&input), Usage(advice()));
-    }
-    let (cameras, options) = (args.cameras.all(listed, &scene, args.frame.size)?, options(args));
-    for (_, encoding) in &mut outputs {
+    keep_inputs(assets.files().iter().cloned(), &places, "part of the scene")?;
+    let (cameras, options) = (args.cameras.all(listed, &scene, &args.frame)?, options(args));
+    for (_, encoding) in &mut wanted.outputs {
         if let Encoding::ColorPng { alpha } = encoding {
             *alpha = scene.may_have_alpha();
         }
     }
-    if options.outputs.depth || options.outputs.ids {
-        warn_of_translucent(&scene);
-    }
+    warnings::left_out(&scene, &options).inspect(|warning| say("warning", warning));
 
-    let mut notes = String::new();
+    let (mut notes, mut empty) = (String::new(), Vec::new());
+    let mut note_if_empty = |number: usize, mut frame: Frame| {
+        if args.show == Show::Color && warnings::shows_nothing(&frame.arrays(), &scene, &options) {
+            empty.push(number);
+        }
+        frame
+    };
     let mut draw = |renderer: &mut Renderer, number: usize| match args.show {
         Show::Color => Ok(renderer.render_from(&scene, &cameras[number], &options)?),
         show => draw_shown(renderer, &scene, &cameras[number], &options, show, &mut notes),
     };
     if numbers.len() == 1 {
-        let frame = draw(&mut renderer, numbers.start)?;
-        write_frame(&outputs, numbers.start, &frame)?;
+        let frame = note_if_empty(numbers.start, draw(&mut renderer, numbers.start)?);
+        write_frame(&wanted, numbers.start, &frame)?;
     } else if is_batch {
-        write_frames(&outputs, numbers.len(), |send| {
-            let send =
-                |index, frame: &mut Frame| send(numbers.start + index, std::mem::take(frame));
+        write_frames(&wanted, numbers.len(), |send| {
+            let send = |index, frame: &mut Frame| {
+                let number = numbers.start + index;
+                send(number, note_if_empty(number, std::mem::take(frame)))
+            };
             Ok(renderer.render_each(&scene, &cameras[numbers.clone()], &options, send)?)
         })?;
     } else {
-        write_frames(&outputs, numbers.len(), |send| {
+        write_frames(&wanted, numbers.len(), |send| {
             numbers.clone().try_for_each(|number| {
                 send(number, draw(&mut renderer, number)?).map_err(Error::from_boxed)
             })
         })?;
     }
 
+    let written =
+        |frame| if args.cameras.orbit.is_some() { scene.camera() } else { &cameras[frame] };
+    warnings::empty_frames(&empty, cameras.len(), written)
+        .inspect(|warning| say("warning", warning));
+
     if let Some(path) = &args.save_cameras {
-        let exact = |camera| Ok(Viewpoint::new(camera, &scene, args.frame.size)?.to_camera());
-        let text = json(&cameras.iter().map(exact).collect::<Result<Vec<_>>>()?)?;
+        let fitted = cameras.iter().map(|camera| camera.fitted(&scene, options.size));
+        let text = json(&fitted.collect::<Result<Vec<_>, _>>()?)?;
         files::write_all(&[(path.clone(), text.into_bytes().into())])?;
     }
+    wanted.reference.map_or(Ok(()), Reference::verdict)?;
     Ok(notes)
 }
 
-fn warn_of_translucent(scene: &Scene) {
-    const MOST_NAMES: usize = 10;
-    let names = scene.wholly_translucent();
-    if !names.is_empty() {
-        let listed: Vec<_> =
-            names.iter().take(MOST_NAMES).map(|name| format!("{name:?}")).collect();
-        let more = if names.len() > MOST_NAMES {
-            format!(" and {} more", names.len() - MOST_NAMES)
-        } else {
-            String::new()
-        };
-        say(
-            "warning",
-            &format!(
-                "depth and ids leave out what is translucent: {}{more}; an opaque `color` on the object brings it in",
-                listed.join(", ")
-            ),
-        );
+/// Refuses to write to any of the `inputs`, which are `what` the error calls them.
+fn keep_inputs(
+    inputs: impl Iterator<Item = PathBuf>,
+    places: &HashSet<PathBuf>,
+    what: &str,
+) -> Result<()> {
+    for input in inputs.filter_map(|input| input.canonicalize().ok()) {
+        let advice = || format!("{} is {what}; write to another name", input.display());
+        ensure!(!places.contains(&input), Usage(advice()));
     }
+    Ok(())
 }
 
 fn options(args: &RenderArgs) -> Options {
     let outputs = Outputs {
-        color: args.output.is_some() && args.show == Show::Color,
+        color: (args.output.is_some() || args.reference.is_some()) && args.show == Show::Color,
         depth: args.depth.is_some(),
         ids: args.ids.is_some(),
         stencil: args.stencil.is_some(),
+        normals: args.normals.is_some(),
+        amodal: args.amodal.is_some(),
     };
-    Options { outputs, ..args.frame.options() }
+    Options { outputs, alpha_cutoff: args.alpha_cutoff, ..args.frame.options() }
 }
 
 /// A frame whose colour is one of the views of `--show`, with its legend.
@@ -129,9 +135,9 @@ fn draw_shown(
     })
 }
 
-fn outputs(args: &RenderArgs) -> Result<Vec<Output>> {
+fn wanted(args: &RenderArgs) -> Result<Files> {
     let depth_png = Encoding::DepthPng(args.depth_scale);
-    let kinds: [(_, _, &[_], &[_]); 4] = [
+    let kinds: [(_, _, &[_], &[_]); 6] = [
         (&args.output, "-o", &["png"], &[Encoding::ColorPng { alpha: false }]),
         (
             &args.depth,
@@ -146,6 +152,8 @@ fn outputs(args: &RenderArgs) -> Result<Vec<Output>> {
             &["npy", "png"],
             &[Encoding::StencilNpy, Encoding::StencilPng],
         ),
+        (&args.normals, "--normals", &["npy"], &[Encoding::NormalsNpy]),
+        (&args.amodal, "--amodal", &["npy"], &[Encoding::AmodalNpy]),
     ];
     let given = kinds.into_iter().filter_map(|(path, flag, extensions, encodings)| {
         let path = path.as_ref()?;
@@ -154,7 +162,14 @@ fn outputs(args: &RenderArgs) -> Result<Vec<Output>> {
                 .map(|index| (Pattern::new(path), encodings[index])),
         )
     });
-    given.collect()
+    let png = |path: &Option<PathBuf>, flag| {
+        path.as_ref()
+            .map(|path| files::extension(path, flag, &["png"]).map(|_| Pattern::new(path)))
+            .transpose()
+    };
+    let (reference, diff) = (png(&args.reference, "--reference")?, png(&args.diff, "--diff")?);
+    let reference = reference.map(|pictures| Reference::new(pictures, args.tolerance, diff));
+    Ok(Files { outputs: given.collect::<Result<_>>()?, reference })
 }
 
 fn distinct_places(paths: impl Iterator<Item = PathBuf>) -> Result<HashSet<PathBuf>> {

@@ -7,33 +7,50 @@ use indicatif::ProgressBar;
 
 use super::encode::Encoding;
 use super::files::{self, Pattern};
+use super::reference::Reference;
 use crate::{CallbackError, Frame};
 
 /// The most frames that are encoded at once. It bounds a batch's memory.
 const MAX_WRITERS: usize = 8;
 
-/// One file of each frame.
-pub type Output = (Pattern, Encoding);
+/// All that becomes of each frame.
+pub struct Files {
+    /// Each file's name, and what it holds.
+    pub outputs: Vec<(Pattern, Encoding)>,
+    pub reference: Option<Reference>,
+}
+
+impl Files {
+    /// The names of the files that are written for each frame.
+    pub fn written(&self) -> impl Iterator<Item = &Pattern> {
+        let diff = self.reference.iter().flat_map(|reference| &reference.diff);
+        self.outputs.iter().map(|(pattern, _)| pattern).chain(diff)
+    }
+}
 
 /// Takes a frame with its number. It fails once any writer has, so that the batch stops.
 pub type Send<'a> = dyn Fn(usize, Frame) -> Result<(), CallbackError> + 'a;
 
 /// Writes all the files of one frame, or none.
-pub fn write_frame(outputs: &[Output], number: usize, frame: &Frame) -> Result<()> {
+pub fn write_frame(wanted: &Files, number: usize, frame: &Frame) -> Result<()> {
     // Until there is something to write, an interrupt may as well end the program at once.
     files::stop_gently();
-    let encode = |(pattern, encoding): &Output| {
+    let encode = |(pattern, encoding): &(Pattern, Encoding)| {
         let path = pattern.path(number);
         let bytes = encoding.encode(frame).with_context(|| path.display().to_string())?;
         Ok((path, bytes))
     };
-    files::write_all(&outputs.iter().map(encode).collect::<Result<Vec<_>>>()?)
+    let mut encoded = wanted.outputs.iter().map(encode).collect::<Result<Vec<_>>>()?;
+    if let Some(reference) = &wanted.reference {
+        encoded.extend(reference.compare(number, frame)?);
+    }
+    files::write_all(&encoded)
 }
 
 /// Writes the `count` frames that `produce` sends. A writer's error is reported before that of `produce`,
 /// which may only have been stopped by it.
 pub fn write_frames(
-    outputs: &[Output],
+    wanted: &Files,
     count: usize,
     produce: impl FnOnce(&Send) -> Result<()>,
 ) -> Result<()> {
@@ -46,7 +63,7 @@ pub fn write_frames(
         for _ in 0..writers {
             scope.spawn(|| {
                 for (number, frame) in std::iter::from_fn(|| receiver.lock().ok()?.recv().ok()) {
-                    match write_frame(outputs, number, &frame) {
+                    match write_frame(wanted, number, &frame) {
                         Ok(()) => progress.inc(1),
                         Err(error) => _ = failure().get_or_insert(error),
                     }

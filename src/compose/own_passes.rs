@@ -11,7 +11,7 @@ use crate::shot::Shot;
 use crate::view::View;
 
 /// The table's clear, if it has one, and then its pass.
-pub fn steps(shot: Shot, view: &View, resolved: &ResolvedPass) -> Vec<Step> {
+pub fn steps(shot: &Shot, view: &View, resolved: &ResolvedPass) -> Vec<Step> {
     let given = &resolved.given;
     let scissor = match given.scissor {
         Some([x, y, width, height]) => view.scissor.intersection(Rect::new(x, y, width, height)),
@@ -63,14 +63,14 @@ pub fn steps(shot: Shot, view: &View, resolved: &ResolvedPass) -> Vec<Step> {
 }
 
 /// A pass that draws the table's objects where its `transform` puts them.
-fn placed(shot: Shot, view: &View, resolved: &ResolvedPass) -> Pass {
+fn placed(shot: &Shot, view: &View, resolved: &ResolvedPass) -> Pass {
     let instances = resolved.bodies.iter().flat_map(|&body| shot.scene.instances_of(body));
     let pass = |seen: &Seen, instances: &[&Instance]| {
         let purpose = "A pass that the scene defines.";
         seen.view.surface(&resolved.given.name, purpose, draws(seen, instances))
     };
     let seen = Seen::new(shot, view);
-    match (&resolved.given.transform, resolved.plane) {
+    match (&resolved.given.transform, resolved.flat.and_then(|body| shot.scene[body].plane)) {
         (Some(PassTransform::Mirror(_)), Some(plane)) => {
             let reflected = view.reflected(&plane);
             let seen = Seen::new(shot, &reflected);

@@ -6,6 +6,11 @@ use glam::{Vec2, Vec3, Vec4};
 
 use super::Rgba;
 
+/// A fragment with this alpha or more is solid: it has depth and an id, casts shadows and hides lines.
+pub const SOLID_ALPHA: f32 = 0.99;
+/// A fragment with less alpha than this changes no 8-bit colour.
+pub const VISIBLE_ALPHA: f32 = 0.5 / 255.0;
+
 /// How a surface looks.
 #[derive(Clone, Debug)]
 pub struct Material {

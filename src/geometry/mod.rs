@@ -30,7 +30,7 @@ pub(crate) use color::decode_srgb;
 pub(crate) use contour::{Contour, join_cavities};
 pub(crate) use cut::cut;
 pub(crate) use frustum::{Frustum, project};
-pub(crate) use material::AlphaRange;
+pub(crate) use material::{AlphaRange, SOLID_ALPHA, VISIBLE_ALPHA};
 pub(crate) use mesh::Primitive;
 pub(crate) use plane::Plane;
 pub(crate) use volume::{Sweep, SweptFaces, sweep_mesh};

@@ -5,9 +5,11 @@ use std::str::FromStr;
 
 use bytemuck::{Pod, Zeroable};
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 
-/// The extent of an image, in pixels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+/// The extent of an image, in pixels. Files write it as `[width, height]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
+#[serde(from = "[u32; 2]", into = "[u32; 2]")]
 pub struct Size {
     /// Columns.
     pub width: u32,
@@ -34,6 +36,18 @@ impl Size {
     /// All of the image.
     pub fn rect(self) -> Rect {
         Rect { left: 0, top: 0, right: self.width, bottom: self.height }
+    }
+}
+
+impl From<[u32; 2]> for Size {
+    fn from([width, height]: [u32; 2]) -> Self {
+        Self { width, height }
+    }
+}
+
+impl From<Size> for [u32; 2] {
+    fn from(size: Size) -> Self {
+        [size.width, size.height]
     }
 }
 

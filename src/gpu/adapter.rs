@@ -5,6 +5,7 @@ use ash::{khr, vk};
 use super::Tuning;
 use super::instance::{Instance, NO_DRIVER, Validation};
 use crate::error::{Error, Result, ensure};
+use crate::geometry::Size;
 use crate::plan::DepthFormat;
 
 /// Which device to open, and how.
@@ -57,11 +58,13 @@ pub enum Feature {
     LargePoints,
     /// For `polygon_mode = "point"`. Only a portability driver, such as MoltenVK, may lack it.
     PointPolygons,
+    /// Without it, ids and normals take a drawing apart from that of colour.
+    IndependentBlend,
 }
 
 impl Feature {
     /// Every one.
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::ShaderClipDistance,
         Self::DepthClamp,
         Self::DepthBiasClamp,
@@ -71,6 +74,7 @@ impl Feature {
         Self::FullDrawIndexUint32,
         Self::LargePoints,
         Self::PointPolygons,
+        Self::IndependentBlend,
     ];
 
     /// `subset` holds what only a portability driver may lack.
@@ -88,6 +92,7 @@ impl Feature {
             Self::SampleRateShading => &mut features.sample_rate_shading,
             Self::FullDrawIndexUint32 => &mut features.full_draw_index_uint32,
             Self::LargePoints => &mut features.large_points,
+            Self::IndependentBlend => &mut features.independent_blend,
             Self::PointPolygons => &mut subset.point_polygons,
         }
     }
@@ -227,6 +232,19 @@ impl Adapter {
                 "{device} has no depth format {wanted}; these work: {names}"
             ))
         })
+    }
+
+    /// Refuses an image that is too wide or too high for it.
+    pub fn check_size(&self, size: Size) -> Result<()> {
+        let (name, limits) = (&self.name, &self.limits);
+        let width = limits.max_framebuffer_width.min(limits.max_image_dimension2_d);
+        let height = limits.max_framebuffer_height.min(limits.max_image_dimension2_d);
+        ensure!(
+            size.width <= width && size.height <= height,
+            Unsupported,
+            "{name} cannot draw an image of {size}; choose a size from 1x1 to {width}x{height}"
+        );
+        Ok(())
     }
 
     /// The sample counts that colour, depth and stencil all have, and that shaders can read.

@@ -16,6 +16,7 @@ use crate::state::MAX_LIGHTS;
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 pub struct PassBlock {
     clip_from_eye: Mat4,
+    world_from_eye: Mat4,
     clip_plane: Vec4,
     paint: Vec4,
     depth_coefficients: Vec4,
@@ -50,6 +51,7 @@ impl PassBlock {
         let light = |index: usize| pass.lighting.lights.get(index).copied().unwrap_or_default();
         let mut block = Self {
             clip_from_eye: pass.transform.clip_from_eye,
+            world_from_eye: Mat4::from_mat3(plan.world_from_eye),
             clip_plane: pass.clip_plane.unwrap_or_default(),
             paint: if let Paint::Flat(color) = pass.color.paint { color } else { Vec4::ZERO },
             depth_coefficients: plan.mapping.coefficients().as_vec4(),
@@ -95,7 +97,7 @@ impl PassBlock {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 pub struct Constants {
     pub own_color: vk::Bool32,
-    pub id_color: vk::Bool32,
+    pub identifies: vk::Bool32,
     pub blended: vk::Bool32,
     pub textured: vk::Bool32,
     pub vertex_colors: vk::Bool32,
@@ -112,6 +114,7 @@ pub struct Constants {
     pub reach: u32,
     pub emission_textured: vk::Bool32,
     pub mirrored_samples: vk::Bool32,
+    pub writes_normals: vk::Bool32,
 }
 
 /// The vertex buffer bindings. Each attribute of a mesh has its own, so a pass that needs only
@@ -152,8 +155,8 @@ pub fn vertex_input(
         (Instances, VEC4, matrix + 32),
         (Instances, VEC4, offset_of!(InstanceData, color)),
         (Instances, VEC3, offset_of!(InstanceData, emission)),
-        (Instances, Format::R8G8B8A8_UNORM, offset_of!(InstanceData, id)),
-        if_used(constants.light_count, Normals, VEC3),
+        (Instances, Format::R32_UINT, offset_of!(InstanceData, id)),
+        if_used(constants.light_count | constants.writes_normals, Normals, VEC3),
         (Instances, VEC3, normal_matrix),
         (Instances, VEC3, normal_matrix + 16),
         (Instances, VEC3, normal_matrix + 32),
@@ -163,8 +166,7 @@ pub fn vertex_input(
         (Radii, Format::R32_SFLOAT, 0),
     ];
     let is_declared = |location: u32| match shading {
-        Shading::Flat => location <= 6,
-        Shading::Gouraud => location <= 10 && location != 6,
+        Shading::Flat | Shading::Gouraud => location <= 10,
         Shading::Material => location <= 13,
         Shading::Disc => true,
     };
@@ -234,7 +236,7 @@ mod tests {
         macro_rules! offsets {
             ($($field:ident)*) => { vec![$((stringify!($field), offset_of!(PassBlock, $field) as u32)),*] };
         }
-        let host = offsets!(clip_from_eye clip_plane paint depth_coefficients projection up lights light_shares
+        let host = offsets!(clip_from_eye world_from_eye clip_plane paint depth_coefficients projection up lights light_shares
             area image_size depth_range bias_constant bias_slope bias_clamp depth_step coarse_steps far_depth
             triangle_depth opacity pixel_size width ribbon_dash ribbon_setback farthest_mark marked_bits peel_keeps_ties);
 

@@ -38,7 +38,7 @@ pub use instance::Validation;
 pub use profile::{Profile, ShortCut, Tuning};
 pub use readback::{Pixel, Readback};
 pub use render_pass::ROW_DISTANCES;
-pub use submission::{Aspects, AttachmentOps, Attachments, ColorTarget, Submission};
+pub use submission::{Aspects, AttachmentOps, Attachments, ColorTarget, GBuffer, Submission};
 
 use crate::error::Result;
 use crate::plan::Saved;

@@ -10,6 +10,7 @@ use super::descriptors::Layouts;
 use super::device::{Device, Owned};
 use super::interface::{rectangle_input, vertex_input};
 use super::pipeline_key::PipelineKey;
+use super::render_pass::Formats;
 use super::shaders::{Program, Shader};
 use crate::error::Result;
 use crate::plan::{Blend, Stencil};
@@ -102,7 +103,7 @@ impl Pipelines {
             .stencil_test_enable(key.stencil.is_some())
             .front(front)
             .back(back);
-        let attachments = [blend_state(key)];
+        let attachments = attachment_states(key);
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&DYNAMIC_STATE);
 
@@ -129,6 +130,23 @@ impl Pipelines {
 fn stencil_op_state(stencil: Stencil) -> vk::StencilOpState {
     let Stencil { compare_op, fail_op, depth_fail_op, pass_op, .. } = stencil;
     vk::StencilOpState { compare_op, fail_op, depth_fail_op, pass_op, ..Default::default() }
+}
+
+/// One for each colour attachment of the subpass. Without the feature `independentBlend` they must all be
+/// alike, so one that is unused repeats the other.
+fn attachment_states(key: &PipelineKey) -> Vec<vk::PipelineColorBlendAttachmentState> {
+    let (picture, mut g_buffer) =
+        (blend_state(key), vk::PipelineColorBlendAttachmentState::default());
+    if key.constants.identifies == vk::TRUE {
+        g_buffer.color_write_mask = vk::ColorComponentFlags::RGBA;
+    }
+    match key.formats {
+        // The row distances of a dilation are alone in their render pass.
+        Formats { depth: None, .. } => vec![picture],
+        Formats { g_buffer: None, .. } => vec![picture, picture],
+        Formats { color: None, .. } => vec![g_buffer, g_buffer],
+        _ => vec![picture, g_buffer],
+    }
 }
 
 fn blend_state(key: &PipelineKey) -> vk::PipelineColorBlendAttachmentState {

@@ -2,11 +2,11 @@
 
 use ash::vk;
 
-use super::Profile;
 use super::interface::Constants;
 use super::render_pass::Formats;
 use super::shaders::{FragmentDepth, Program, Shading};
 use super::target::Framebuffer;
+use super::{GBuffer, Profile};
 use crate::plan::{
     Bias, Blend, Draws, Elements, MaterialFlags, MeshDraw, Paint, Pass, Plan, Stencil,
 };
@@ -44,14 +44,17 @@ impl PipelineKey {
         profile: &Profile,
     ) -> Self {
         let paints = pass.paints() && framebuffer.formats.color.is_some();
+        let g_buffer = framebuffer.formats.g_buffer.filter(|_| pass.identifies());
         let constants = Constants {
+            identifies: g_buffer.is_some().into(),
+            writes_normals: (g_buffer == Some(GBuffer::IdsAndNormals.format())).into(),
             encode_srgb: (paints && framebuffer.unorm_view).into(),
             scissor_in_shader: (profile.scissor_leaks && pass.scissor_shows && plan.samples > 1)
                 .into(),
             mirrored_samples: profile.sample_depths_are_mirrored.into(),
             ..constants(plan, pass, draw, paints)
         };
-        let program = program(pass, draw, &constants, paints, profile);
+        let program = program(pass, draw, &constants, paints || g_buffer.is_some(), profile);
         let writes_depth = matches!(
             program,
             Program::Mesh { fragment: Some(FragmentDepth::Written | FragmentDepth::Peeled), .. }
@@ -107,7 +110,6 @@ fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) ->
     };
     Constants {
         own_color: own_color.into(),
-        id_color: (paints && pass.color.paint == Paint::Id).into(),
         blended: (paints && pass.color.blend.is_some()).into(),
         textured: (reads_material && material.texture.is_some()).into(),
         emission_textured: (own_color && material.emission_texture.is_some()).into(),
@@ -125,6 +127,7 @@ fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) ->
     }
 }
 
+/// `paints` says that the pass writes to a colour attachment, be it the picture or the G-buffer.
 fn program(
     pass: &Pass,
     draw: Option<&MeshDraw>,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::cast_slice;
 
-use super::Submission;
+use super::{GBuffer, Submission};
 use crate::plan::{DepthFormat, OcclusionQuery, Step};
 use crate::simd::with_avx2;
 
@@ -17,6 +17,7 @@ pub struct Offsets {
     pub color: Option<usize>,
     pub depth: Option<usize>,
     pub stencil: Option<usize>,
+    pub g_buffer: Option<usize>,
 }
 
 /// The single pixels come first, and then the images.
@@ -40,14 +41,15 @@ impl ReadbackLayout {
             })
         };
         let color = reserve(keep.color && !submission.for_window, 4);
-        let images =
-            Offsets { color, depth: reserve(keep.depth, 4), stencil: reserve(keep.stencil, 1) };
+        let (depth, stencil) = (reserve(keep.depth, 4), reserve(keep.stencil, 1));
+        let g_buffer = submission.g_buffer.and_then(|it| reserve(keep.g_buffer, 4 * it.channels()));
+        let images = Offsets { color, depth, stencil, g_buffer };
         Self { pixels, images, size }
     }
 
     pub fn pixel(&self, index: usize) -> Offsets {
         let [color, depth, stencil] = [0, 4, 8].map(|offset| Some(index * PIXEL_BYTES + offset));
-        Offsets { color, depth, stencil }
+        Offsets { color, depth, stencil, g_buffer: None }
     }
 }
 
@@ -83,16 +85,24 @@ impl<'a> Readback<'a> {
     }
 
     fn image(&self, offset: Option<usize>, bytes_per_pixel: usize) -> &[u8] {
-        let length = bytes_per_pixel * self.submission.read_area.size().pixels();
-        offset.map_or(&[], |start| &self.bytes[start..][..length])
+        let length =
+            offset.map_or(0, |_| bytes_per_pixel * self.submission.read_area.size().pixels());
+        // An empty image is a part of the buffer too, which keeps it aligned for any type.
+        &self.bytes[offset.unwrap_or(0)..][..length]
     }
 
     pub fn color(&self) -> &[[u8; 4]] {
         cast_slice(self.image(self.layout.images.color, 4))
     }
 
-    /// Appends `convert` of each stored depth in a range of the pixels.
-    pub fn depth(&self, pixels: Range<usize>, out: &mut Vec<f32>, convert: impl Fn(f32) -> f32) {
+    /// The floats of the G-buffer, pixel by pixel.
+    pub fn g_buffer(&self) -> &[f32] {
+        let channels = self.submission.g_buffer.map_or(0, GBuffer::channels);
+        cast_slice(self.image(self.layout.images.g_buffer, 4 * channels))
+    }
+
+    /// Fills `out` with `convert` of each stored depth in a range of the pixels.
+    pub fn depth(&self, pixels: Range<usize>, out: &mut [f32], convert: impl Fn(f32) -> f32) {
         let format = self.submission.plan.format;
         let size = if format == DepthFormat::D16 { 2 } else { 4 };
         let bytes =
@@ -111,7 +121,7 @@ impl<'a> Readback<'a> {
     pub fn pixels(&self) -> Vec<Pixel> {
         let format = self.submission.plan.format;
         let decode = |bytes: &[u8]| {
-            let mut depth = Vec::new();
+            let mut depth = [0.0];
             decode_depth(format, &bytes[4..8], &mut depth, |depth| depth);
             let stencil = if format.has_stencil() { bytes[8] } else { 0 };
             Pixel { color: [bytes[0], bytes[1], bytes[2], bytes[3]], depth: depth[0], stencil }
@@ -121,22 +131,18 @@ impl<'a> Readback<'a> {
 }
 
 #[inline(always)]
-fn decode_depth(
-    format: DepthFormat,
-    bytes: &[u8],
-    out: &mut Vec<f32>,
-    convert: impl Fn(f32) -> f32,
-) {
+fn decode_depth(format: DepthFormat, bytes: &[u8], out: &mut [f32], convert: impl Fn(f32) -> f32) {
     const MAX_24: i32 = (1 << 24) - 1;
     let (halves, words) = (bytes.as_chunks::<2>().0.iter(), bytes.as_chunks::<4>().0.iter());
+    let out = out.iter_mut();
     match format {
-        DepthFormat::D16 => {
-            out.extend(halves.map(|&v| convert(f32::from(u16::from_le_bytes(v)) / 65535.0)))
-        }
+        DepthFormat::D16 => out.zip(halves).for_each(|(out, &bytes)| {
+            *out = convert(f32::from(u16::from_le_bytes(bytes)) / 65535.0);
+        }),
         // The upper eight bits are undefined.
-        DepthFormat::D24s8 => out.extend(
-            words.map(|&v| convert((i32::from_le_bytes(v) & MAX_24) as f32 / MAX_24 as f32)),
-        ),
-        _ => out.extend(words.map(|&v| convert(f32::from_le_bytes(v)))),
+        DepthFormat::D24s8 => out.zip(words).for_each(|(out, &bytes)| {
+            *out = convert((i32::from_le_bytes(bytes) & MAX_24) as f32 / MAX_24 as f32);
+        }),
+        _ => out.zip(words).for_each(|(out, &bytes)| *out = convert(f32::from_le_bytes(bytes))),
     }
 }

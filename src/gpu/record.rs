@@ -24,6 +24,10 @@ use crate::error::Result;
 use crate::geometry::Rect;
 use crate::plan::{Clear, Draws, Elements, MeshDraw, Pass, Ribbons, Step, Volume};
 
+/// What the G-buffer holds where there is no surface: id 0, and no normal.
+const NO_SURFACE: vk::ClearValue =
+    vk::ClearValue { color: vk::ClearColorValue { float32: [0.0; 4] } };
+
 /// One command buffer that is recording, and all that its commands refer to.
 ///
 /// Every `unsafe` block here relies on two things. All of these stay alive until the fence of the
@@ -78,8 +82,10 @@ impl Recorder<'_> {
         // One for each attachment, in order. Only a render pass whose load operation is CLEAR uses them.
         let depth_stencil =
             vk::ClearDepthStencilValue { depth: plan.mapping.far_depth(), stencil: 0 };
-        let clear_values =
-            [vk::ClearValue { depth_stencil }, clear_color(plan.background, framebuffer)];
+        let mut clear_values = vec![vk::ClearValue { depth_stencil }];
+        clear_values
+            .extend(self.submission.color.map(|_| clear_color(plan.background, framebuffer)));
+        clear_values.extend(self.submission.g_buffer.map(|_| NO_SURFACE));
         let info = vk::RenderPassBeginInfo::default()
             .render_pass(*framebuffer.render_pass)
             .framebuffer(*framebuffer.raw)
@@ -102,14 +108,17 @@ impl Recorder<'_> {
             stencil: clear.stencil.unwrap_or(0).into(),
         };
         let color = self.submission.color.and(clear.color);
+        let clears_g_buffer = self.submission.g_buffer.is_some() && clear.removes_surfaces();
+        // Each has its aspect, the number of its colour attachment if it is one, and its value.
         let values = [
-            color.map(|color| (Aspect::COLOR, clear_color(color, framebuffer))),
-            clear.depth.map(|_| (Aspect::DEPTH, vk::ClearValue { depth_stencil })),
-            clear.stencil.map(|_| (Aspect::STENCIL, vk::ClearValue { depth_stencil })),
+            color.map(|color| (Aspect::COLOR, 0, clear_color(color, framebuffer))),
+            clears_g_buffer.then_some((Aspect::COLOR, 1, NO_SURFACE)),
+            clear.depth.map(|_| (Aspect::DEPTH, 0, vk::ClearValue { depth_stencil })),
+            clear.stencil.map(|_| (Aspect::STENCIL, 0, vk::ClearValue { depth_stencil })),
         ];
         let area = vk::ClearRect { rect: rect(clear.area), base_array_layer: 0, layer_count: 1 };
-        for (aspect_mask, clear_value) in values.into_iter().flatten() {
-            let attachment = vk::ClearAttachment { aspect_mask, color_attachment: 0, clear_value };
+        for (aspect_mask, color_attachment, clear_value) in values.into_iter().flatten() {
+            let attachment = vk::ClearAttachment { aspect_mask, color_attachment, clear_value };
             // SAFETY: see `Recorder`. The render pass has an attachment with this aspect.
             unsafe { self.device.cmd_clear_attachments(self.commands, &[attachment], &[area]) };
         }

@@ -17,11 +17,12 @@ pub const ROW_DISTANCES: vk::Format = vk::Format::R32G32_SFLOAT;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Formats {
     pub color: Option<vk::Format>,
+    pub g_buffer: Option<vk::Format>,
     pub depth: Option<DepthFormat>,
     pub samples: u32,
 }
 
-/// The attachments are depth and stencil, then colour if there is any, then its resolve image.
+/// The attachments are depth and stencil, and then those that there are of colour, its resolve image and the G-buffer.
 pub fn for_frame(
     device: &Arc<Device>,
     formats: Formats,
@@ -49,23 +50,25 @@ pub fn for_frame(
 
     let depth =
         vk::AttachmentReference { attachment: 0, layout: Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL };
-    let [color, resolve] = [1, 2].map(|attachment| {
-        [vk::AttachmentReference { attachment, layout: Layout::COLOR_ATTACHMENT_OPTIMAL }]
-    });
-    // The fragment shaders always write a colour. Without an attachment for it, this says to drop it.
-    let unused = [vk::AttachmentReference { attachment: vk::ATTACHMENT_UNUSED, ..color[0] }];
+    let mut attach = |description: Option<vk::AttachmentDescription>| {
+        // The fragment shaders always have two outputs. UNUSED says to drop one that has no attachment.
+        let index = description.map_or(vk::ATTACHMENT_UNUSED, |_| attachments.len() as u32);
+        attachments.extend(description);
+        vk::AttachmentReference { attachment: index, layout: Layout::COLOR_ATTACHMENT_OPTIMAL }
+    };
+    // The resolve writes every pixel, so there is nothing to load.
+    let resolved = |format| {
+        let one_sample = attachment(format, Store::STORE).samples(vk::SampleCountFlags::TYPE_1);
+        one_sample.load_op(Load::DONT_CARE).initial_layout(Layout::UNDEFINED)
+    };
+    let color = attach(formats.color.map(|format| attachment(format, ops.color_store)));
+    let resolves = [attach(formats.color.filter(|_| ops.resolve).map(resolved)), attach(None)];
+    let outputs = [color, attach(formats.g_buffer.map(|format| attachment(format, Store::STORE)))];
     let mut subpass = vk::SubpassDescription::default()
         .depth_stencil_attachment(&depth)
-        .color_attachments(&unused);
-    if let Some(format) = formats.color {
-        attachments.push(attachment(format, ops.color_store));
-        subpass = subpass.color_attachments(&color);
-        if ops.resolve {
-            // The resolve writes every pixel, so there is nothing to load.
-            let resolved = attachment(format, Store::STORE).samples(vk::SampleCountFlags::TYPE_1);
-            attachments.push(resolved.load_op(Load::DONT_CARE).initial_layout(Layout::UNDEFINED));
-            subpass = subpass.resolve_attachments(&resolve);
-        }
+        .color_attachments(&outputs);
+    if ops.resolve {
+        subpass = subpass.resolve_attachments(&resolves);
     }
 
     let drawing =

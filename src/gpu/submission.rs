@@ -14,6 +14,8 @@ pub struct Submission {
     pub plan: Plan,
     /// What the colour attachment holds. A frame of depth alone has none.
     pub color: Option<ColorTarget>,
+    /// What a second colour attachment holds, if there is one.
+    pub g_buffer: Option<GBuffer>,
     /// What must outlive the last render pass. It is read back, unless it is the picture for a window.
     pub keep: Aspects,
     /// The picture stays on the device, for a window to show.
@@ -39,7 +41,7 @@ pub struct Submission {
 pub enum ColorTarget {
     /// Light, which the device blends linearly and stores as sRGB.
     Picture,
-    /// Four bytes that are stored as they are, such as those of an object's id.
+    /// Four bytes that are stored as they are, such as a count of fragments.
     Bytes,
 }
 
@@ -53,16 +55,42 @@ impl ColorTarget {
     }
 }
 
-/// A choice among the three things that a pixel holds.
+/// A G-buffer holds facts about the surface in each pixel. The draws that paint the picture fill it too,
+/// through a second output of their fragment shaders: that is called multiple render targets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum GBuffer {
+    /// The id, as a float, which is exact up to 2^24.
+    Ids,
+    /// The id, and then x, y and z of the normal.
+    IdsAndNormals,
+}
+
+impl GBuffer {
+    /// Every device can draw to both.
+    pub fn format(self) -> vk::Format {
+        match self {
+            Self::Ids => vk::Format::R32_SFLOAT,
+            Self::IdsAndNormals => vk::Format::R32G32B32A32_SFLOAT,
+        }
+    }
+
+    /// The floats in each pixel.
+    pub fn channels(self) -> usize {
+        if self == Self::Ids { 1 } else { 4 }
+    }
+}
+
+/// A choice among the things that a pixel holds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Aspects {
     pub color: bool,
     pub depth: bool,
     pub stencil: bool,
+    pub g_buffer: bool,
 }
 
 impl Aspects {
-    pub const NONE: Self = Self { color: false, depth: false, stencil: false };
+    pub const NONE: Self = Self { color: false, depth: false, stencil: false, g_buffer: false };
     pub const COLOR: Self = Self { color: true, ..Self::NONE };
 }
 
@@ -79,7 +107,7 @@ pub struct RenderPass<'a> {
 /// What a render pass draws to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Attachments {
-    /// The frame's depth and stencil, and its colour if it has any.
+    /// The frame's depth and stencil, and its colour and its G-buffer if it has them.
     Frame(AttachmentOps),
     /// The one image of [`Draws::RowDistances`].
     RowDistances,
@@ -105,6 +133,7 @@ impl Submission {
     pub fn new(plan: Plan, color: Option<ColorTarget>, keep: Aspects) -> Self {
         Self {
             color,
+            g_buffer: None,
             keep,
             for_window: false,
             render_area: plan.size.rect(),
@@ -129,7 +158,8 @@ impl Submission {
         let saved = self.plan.validate_after(saved, self.render_area)?;
         let in_image = |area: Rect| !area.is_empty() && self.plan.size.rect().contains(area);
         // A copy to a buffer cannot take a multisampled image, and only colour is resolved.
-        let can_be_read = self.plan.samples == 1 || !(self.keep.depth || self.keep.stencil);
+        let can_be_read = self.plan.samples == 1
+            || !(self.keep.depth || self.keep.stencil || self.g_buffer.is_some());
         ensure!(
             in_image(self.render_area) && in_image(self.read_area) && can_be_read,
             BadInput,

@@ -11,14 +11,8 @@ const FORMATS_WITH_STENCIL: &str = "use the depth format auto, d32s8 or d24s8";
 
 pub fn check(device: &Device, submission: &Submission) -> Result<()> {
     let (adapter, plan) = (&device.adapter, &submission.plan);
-    let (name, limits, size, format) = (&adapter.name, &adapter.limits, plan.size, plan.format);
-    let width = limits.max_framebuffer_width.min(limits.max_image_dimension2_d);
-    let height = limits.max_framebuffer_height.min(limits.max_image_dimension2_d);
-    ensure!(
-        size.width <= width && size.height <= height,
-        Unsupported,
-        "{name} cannot draw an image of {size}; choose a size from 1x1 to {width}x{height}"
-    );
+    let (name, format) = (&adapter.name, plan.format);
+    adapter.check_size(plan.size)?;
     let (samples, counts) = (plan.samples, adapter.sample_counts());
     ensure!(
         counts.contains(&samples),
@@ -26,6 +20,13 @@ pub fn check(device: &Device, submission: &Submission) -> Result<()> {
         "{name} has no {samples}x MSAA; choose from {counts:?}"
     );
     adapter.depth_format(format)?;
+    ensure!(
+        submission.color.is_none()
+            || submission.g_buffer.is_none()
+            || adapter.has(Feature::IndependentBlend),
+        Unsupported,
+        "{name} cannot draw colour and ids at once"
+    );
 
     let (mut takes_snapshot, has_stencil) = (false, format.has_stencil());
     for step in plan.flat_steps() {

@@ -10,7 +10,7 @@ use super::device::{Device, Owned};
 use super::lavapipe;
 use super::memory::{Image, ImageSpec};
 use super::render_pass::{self, Formats};
-use super::submission::{Attachments, ColorTarget, RenderPass, Submission};
+use super::submission::{Attachments, ColorTarget, GBuffer, RenderPass, Submission};
 use crate::error::Result;
 use crate::geometry::Size;
 use crate::plan::{CopyDepth, DepthFormat, Draws, Pass, Step};
@@ -34,6 +34,7 @@ pub struct Target {
     pub depth: Image,
     /// What is drawn to, and with MSAA then what that is resolved to.
     colors: Vec<Image>,
+    pub g_buffer: Option<Image>,
     pub spec: TargetSpec,
 }
 
@@ -42,6 +43,7 @@ pub struct TargetSpec {
     pub size: Size,
     pub samples: u32,
     color: Option<ColorTarget>,
+    g_buffer: Option<GBuffer>,
     depth: DepthFormat,
 }
 
@@ -79,6 +81,7 @@ impl Targets {
             size: plan.size,
             samples: plan.samples,
             color: submission.color,
+            g_buffer: submission.g_buffer,
             depth: plan.format,
         };
         let target = match self.0.iter().position(|target| target.spec == spec) {
@@ -107,9 +110,8 @@ impl Target {
         // Each attachment is copied from when it is read back, and depth is also restored by a copy.
         let usage = Usage::DEPTH_STENCIL_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let depth = Image::new(device, "depth and stencil", spec.depth_image(usage))?;
-        let mut colors = Vec::new();
+        let (mut colors, usage) = (Vec::new(), Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC);
         if let Some(color) = spec.color {
-            let usage = Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC;
             let one_sample = ImageSpec::new(spec.size, color.format(), usage);
             let flags = lavapipe::srgb::image_flags(&device.profile, color);
             colors.push(Image::new(
@@ -121,6 +123,9 @@ impl Target {
                 colors.push(Image::new(device, "resolved colour", one_sample)?);
             }
         }
+        let g_buffer = spec.g_buffer.map(|it| ImageSpec::new(spec.size, it.format(), usage));
+        let g_buffer =
+            g_buffer.map(|spec| Image::new(device, "ids and normals", spec)).transpose()?;
         let (snapshot, backup, row_distances, unorm_view) = (None, None, None, None);
         Ok(Self {
             framebuffers: HashMap::new(),
@@ -130,6 +135,7 @@ impl Target {
             unorm_view,
             depth,
             colors,
+            g_buffer,
             spec,
         })
     }
@@ -182,16 +188,24 @@ impl Target {
         if self.framebuffers.contains_key(&attachments) {
             return Ok(());
         }
-        let (device, TargetSpec { size, samples, color, depth }) =
+        let (device, TargetSpec { size, samples, color, g_buffer, depth }) =
             (&self.depth.raw.device, self.spec);
         let unorm_view = matches!(attachments, Attachments::Frame(ops) if ops.unorm_view);
         let (formats, render_pass, views) = match attachments {
             Attachments::Frame(ops) => {
-                let mut formats =
-                    Formats { color: color.map(ColorTarget::format), depth: Some(depth), samples };
+                let mut formats = Formats {
+                    color: color.map(ColorTarget::format),
+                    g_buffer: g_buffer.map(GBuffer::format),
+                    depth: Some(depth),
+                    samples,
+                };
                 let colors = self.colors.iter().take(if ops.resolve { 2 } else { 1 });
-                let mut views: Vec<_> =
-                    [&self.depth].into_iter().chain(colors).map(|it| *it.view).collect();
+                let mut views: Vec<_> = [&self.depth]
+                    .into_iter()
+                    .chain(colors)
+                    .chain(&self.g_buffer)
+                    .map(|it| *it.view)
+                    .collect();
                 if unorm_view {
                     formats.color = Some(lavapipe::srgb::UNORM);
                     views[1] = lavapipe::srgb::unorm_view(&self.colors[0], &mut self.unorm_view)?;
@@ -199,8 +213,12 @@ impl Target {
                 (formats, render_pass::for_frame(device, formats, ops)?, views)
             }
             Attachments::RowDistances => {
-                let formats =
-                    Formats { color: Some(render_pass::ROW_DISTANCES), depth: None, samples: 1 };
+                let formats = Formats {
+                    color: Some(render_pass::ROW_DISTANCES),
+                    g_buffer: None,
+                    depth: None,
+                    samples: 1,
+                };
                 let views = self.row_distances.iter().map(|input| *input.image.view).collect();
                 (formats, render_pass::for_row_distances(device)?, views)
             }

@@ -86,7 +86,7 @@ impl<'a> Copier<'a> {
         self.commands.transition(*to.raw, all, Use::COPY_TO, next);
     }
 
-    /// Copies colour, depth and stencil to those offsets that are given. A copy to a buffer takes
+    /// Copies colour, depth, stencil and the G-buffer to those offsets that are given. A copy to a buffer takes
     /// one aspect at a time, and packs it tightly whatever the image's own layout.
     fn copy_to_buffer(&self, area: Rect, offsets: Offsets) {
         let (device, depth) = (&self.commands.device().raw, Some(&self.target.depth));
@@ -94,6 +94,7 @@ impl<'a> Copier<'a> {
             (self.target.picture(), Aspect::COLOR, offsets.color),
             (depth, Aspect::DEPTH, offsets.depth),
             (depth, Aspect::STENCIL, offsets.stencil),
+            (self.target.g_buffer.as_ref(), Aspect::COLOR, offsets.g_buffer),
         ];
         for (image, aspect, offset) in sources {
             let image = image.filter(|image| image.aspects.contains(aspect));

@@ -29,7 +29,7 @@ pub fn plan_without_device(
     options: &Options,
     layers: u32,
 ) -> Result<Plan> {
-    let shot = Shot { scene, camera, options };
+    let shot = &Shot::new(scene, camera, options)?;
     let format = match shot.depth_format() {
         DepthFormat::Auto => DepthFormat::D32s8,
         given => given,
@@ -42,11 +42,11 @@ pub fn plan_without_device(
 }
 
 /// The plan of a frame's surfaces alone, as far as `options.until`.
-fn surfaces(renderer: &mut Renderer, shot: Shot, scope: Scope) -> Result<Plan> {
+fn surfaces(renderer: &mut Renderer, shot: &Shot, scope: Scope) -> Result<Plan> {
     let mut plan = renderer.compose(shot, scope)?;
     if shot.options.until.is_some() && plan.stop_until(shot.options).is_err() {
         // The pass is one of another technique, so stop after as many passes as the whole frame does.
-        let shown = renderer.plan(shot.scene, shot.camera, shot.options)?.passes().len();
+        let shown = renderer.plan_of(shot)?.passes().len();
         plan.stop_after(shown - 1);
     }
     Ok(plan)

@@ -15,7 +15,7 @@ use crate::shot::Shot;
 const HEAT: [u32; 8] =
     [0x000000, 0x1f4e9c, 0x2aa876, 0xe8d44d, 0xf28e2b, 0xe03131, 0xd63fa8, 0xffffff];
 
-pub fn overdraw(renderer: &mut Renderer, shot: Shot) -> Result<Shown> {
+pub fn overdraw(renderer: &mut Renderer, shot: &Shot) -> Result<Shown> {
     let mut plan = Plan {
         samples: 1,
         background: Vec4::ZERO,
@@ -33,11 +33,5 @@ pub fn overdraw(renderer: &mut Renderer, shot: Shot) -> Result<Shown> {
         renderer.gpu.run(Submission::new(plan, Some(ColorTarget::Bytes), Aspects::COLOR))?;
     let counts = readback.color().iter().map(|&[count, ..]| usize::from(count).min(7));
     let label = |count| if count == 7 { "7 or more".to_owned() } else { format!("{count}") };
-    Ok(Shown::classes(
-        shot.options.size,
-        "times shaded",
-        counts,
-        |count| Rgba::hex(HEAT[count]),
-        label,
-    ))
+    Ok(Shown::classes(shot.size, "times shaded", counts, |count| Rgba::hex(HEAT[count]), label))
 }

@@ -55,7 +55,7 @@ pub fn show(
 ) -> Result<Shown> {
     let mut render =
         |outputs| renderer.render_from(scene, camera, &Options { outputs, ..options.clone() });
-    let shot = Shot { scene, camera, options };
+    let shot = &Shot::new(scene, camera, options)?;
     Ok(match show {
         Show::Color => {
             let Frame { size, color, .. } = render(Outputs { color: true, ..Outputs::NONE })?;

@@ -7,9 +7,8 @@ use ash::vk::CompareOp;
 use super::show::{Show, Shown, hue, show};
 use crate::compose::Scope;
 use crate::error::Result;
-use crate::frame::Frame;
-use crate::gpu::{Aspects, ColorTarget, Submission};
-use crate::plan::{Bias, Depth, DepthMode, Draws, MeshDraw, Pass, Plan, Step, for_each_pass};
+use crate::options::Outputs;
+use crate::plan::{Bias, Depth, DepthMode, Draws, MeshDraw, Pass, Plan, Role, Step, for_each_pass};
 use crate::renderer::Renderer;
 use crate::shot::Shot;
 
@@ -21,7 +20,7 @@ enum Order {
 
 /// With depth complete, everything is drawn again a rounding error nearer, first forward and then
 /// backward. The last object to pass wins, so the two results differ where two objects pass.
-pub fn z_fighting(renderer: &mut Renderer, shot: Shot) -> Result<Shown> {
+pub fn z_fighting(renderer: &mut Renderer, shot: &Shot) -> Result<Shown> {
     let plan = super::surfaces(renderer, shot, Scope::Surfaces)?;
     let (forward, backward) = (
         last_to_pass(renderer, &plan, Order::Forward)?,
@@ -36,7 +35,7 @@ pub fn z_fighting(renderer: &mut Renderer, shot: Shot) -> Result<Shown> {
     let colors: BTreeMap<_, _> =
         (0..).zip(&worst).map(|(rank, &(pair, _))| (pair, hue(rank))).collect();
 
-    let mut shown = show(renderer, shot.scene, shot.camera, shot.options, Show::Color)?;
+    let mut shown = show(renderer, &shot.scene, shot.camera, shot.options, Show::Color)?;
     for (pixel, pair) in shown.color.iter_mut().zip(pairs) {
         let gray = (pixel[..3].iter().map(|&channel| u16::from(channel)).sum::<u16>() / 5) as u8;
         *pixel = pair.map_or([gray, gray, gray, 255], |pair| colors[&pair].0);
@@ -51,7 +50,7 @@ pub fn z_fighting(renderer: &mut Renderer, shot: Shot) -> Result<Shown> {
 
 /// The id of the last object to pass in each pixel.
 fn last_to_pass(renderer: &mut Renderer, plan: &Plan, order: Order) -> Result<Vec<u32>> {
-    let mut ids = plan.clone().painting_ids();
+    let mut ids = Plan { samples: 1, ..plan.clone() };
     // Each step of the top level is a surface, or a group that holds one with its mask or its cap.
     let mut again: Vec<_> =
         ids.steps.iter().filter(|it| !matches!(it, Step::Clear(_))).cloned().collect();
@@ -61,18 +60,13 @@ fn last_to_pass(renderer: &mut Renderer, plan: &Plan, order: Order) -> Result<Ve
     let rounding = Bias::rounding(renderer.adapter().subpixel());
     for_each_pass(&mut again, |pass| contend(plan, pass, order, rounding));
     ids.steps.extend(again);
-    let mut frame = Frame::default();
-    frame.read(&renderer.gpu.run(Submission::new(
-        ids,
-        Some(ColorTarget::Bytes),
-        Aspects::COLOR,
-    ))?);
-    Ok(frame.ids)
+    Ok(renderer.render_plan(&ids, Outputs { ids: true, ..Outputs::NONE })?.ids)
 }
 
-/// Changes a pass of ids to paint wherever it comes within a rounding error of the stored depth.
+/// Changes a pass to write its ids wherever it comes within a rounding error of the stored depth.
 fn contend(plan: &Plan, pass: &mut Pass, order: Order, rounding: Bias) {
-    if pass.paints() {
+    if pass.identifies() {
+        pass.role = Role::Identity;
         let (op, toward_eye) = match plan.mapping.mode {
             DepthMode::Reversed => (CompareOp::GREATER_OR_EQUAL, rounding),
             _ => (CompareOp::LESS_OR_EQUAL, -rounding),

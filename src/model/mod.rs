@@ -71,6 +71,14 @@ impl Model {
         reader_for(path).is_some()
     }
 
+    /// A model of one mesh, whose positions are these. They keep their detail however far from the origin they lie.
+    pub fn with_positions(positions: &[DVec3], mesh: MeshData) -> Self {
+        let (mut model, (positions, origin)) =
+            (Self::default(), origin::recentre(positions.iter().copied()));
+        model.place("", MeshData { positions, ..mesh }, origin);
+        model
+    }
+
     /// Adds a mesh that stands once, with its own origin at `origin`.
     fn place(&mut self, name: &str, mesh: MeshData, origin: DVec3) {
         let model_from_mesh = DAffine3::from_translation(origin);

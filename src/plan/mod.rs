@@ -9,7 +9,7 @@ mod ribbons;
 mod step;
 mod validate;
 
-use glam::Vec4;
+use glam::{Mat3, Vec4};
 
 pub use crate::geometry::Volume;
 pub use crate::state::{
@@ -39,6 +39,8 @@ pub struct Plan {
     pub format: DepthFormat,
     /// How distance becomes depth.
     pub mapping: DepthMapping,
+    /// The camera's rotation, which takes the normals that are read back into world space.
+    pub world_from_eye: Mat3,
     /// The colour clear value: linear, multiplied by its alpha.
     pub background: Vec4,
     /// In the order they run.
@@ -113,21 +115,5 @@ impl Plan {
     pub(crate) fn depth_step(&self) -> f32 {
         let bits = self.mapping.bits.into_iter().chain(self.format.fixed_bits()).min();
         bits.map_or(0.0, |bits| 1.0 / ((1_u32 << bits) - 1) as f32)
-    }
-
-    /// The same frame, with each surface painted in its object's id, and the background in 0.
-    pub(crate) fn painting_ids(mut self) -> Self {
-        self.edit_passes(|pass| {
-            let owns_pixel = matches!(pass.role, Role::Surface | Role::Glass) && pass.depth.write;
-            pass.color = if owns_pixel { Color::paint(Paint::Id) } else { Color::OFF };
-        });
-        for_each_step(&mut self.steps, &mut |step| {
-            if let Step::Clear(clear) = step {
-                // An id belongs to the surface whose depth is stored, so the two are cleared together.
-                let removes_surfaces = clear.depth.is_some() && clear.role == Role::Surface;
-                clear.color = removes_surfaces.then_some(Vec4::ZERO);
-            }
-        });
-        Self { background: Vec4::ZERO, samples: 1, ..self }
     }
 }

@@ -81,6 +81,16 @@ impl Pass {
         !self.color.write_mask.is_empty()
     }
 
+    /// Whether its fragments give a pixel its id and its normal. Those belong to the surface whose depth is stored.
+    pub(crate) fn identifies(&self) -> bool {
+        let has_surface = matches!(self.draws, Draws::Meshes(_) | Draws::FullScreenTriangle(_));
+        match self.role {
+            Role::Surface | Role::Glass => has_surface && self.depth.write,
+            Role::Identity => has_surface,
+            Role::Effect | Role::Mark | Role::Helper => false,
+        }
+    }
+
     /// Whether its shaders read the snapshot of depth and stencil.
     pub(crate) fn reads_snapshot(&self) -> bool {
         self.peel
@@ -143,6 +153,8 @@ pub enum Role {
     Surface,
     /// Hands pixels to a reflection, or takes them back.
     Glass,
+    /// Draws surfaces again, which then own the pixels where they pass although they write no depth.
+    Identity,
     /// Changes colour only.
     Effect,
     /// Draws surfaces again, in order to set a stencil bit where they are visible.

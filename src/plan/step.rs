@@ -41,6 +41,13 @@ pub struct Clear {
     pub stencil: Option<u8>,
 }
 
+impl Clear {
+    /// Whether it clears ids and normals too, which belong to the surface whose depth is stored.
+    pub(crate) fn removes_surfaces(&self) -> bool {
+        self.depth.is_some() && self.role == Role::Surface
+    }
+}
+
 /// Where a copy of the depth and stencil attachment goes, or comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CopyDepth {

@@ -1,5 +1,5 @@
 //! Assets: the models and textures that objects name. Reading one and preparing its meshes is slow and
-//! is done once. Placing it (`build.rs`) reads no file, and so can be done again when an object moves.
+//! is done once. Placing it reads no file, and so can be done again when an object moves (`posed.rs`).
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -25,7 +25,7 @@ pub struct Assets {
     files: Vec<PathBuf>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Source {
     Shape(Shape),
     File(PathBuf),
@@ -50,6 +50,7 @@ pub(super) struct Loaded {
 }
 
 /// A model whose meshes are ready to draw.
+#[derive(Debug)]
 pub(super) struct ModelAsset {
     /// Each with its mirror image, if that has been needed.
     meshes: Vec<(Arc<Mesh>, OnceLock<Arc<Mesh>>)>,
@@ -61,6 +62,14 @@ impl Assets {
     /// Every file that has been read, or that was looked for.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    /// Shares all that `other` holds.
+    pub fn extend(&mut self, other: &Self) {
+        self.models.extend(other.models.clone());
+        self.textures.extend(other.textures.clone());
+        self.held.extend_from_slice(&other.held);
+        self.files.extend_from_slice(&other.files);
     }
 
     pub(super) fn note_file(&mut self, path: &Path) {
@@ -160,6 +169,11 @@ impl ModelAsset {
             nodes: model.nodes.clone(),
             warnings: model.warnings.clone(),
         }
+    }
+
+    /// The triangles of a node's mesh.
+    pub fn triangles(&self, node: &Node) -> usize {
+        self.meshes[node.mesh].0.triangles.len()
     }
 
     /// A node's mesh and transform. A transform that mirrors would turn every face over, so the

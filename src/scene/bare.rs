@@ -2,11 +2,12 @@
 
 use std::path::Path;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use glam::DVec3;
 
 use super::{Assets, Camera, Description, Light, LineStyle, Lines, Numbering, Object, Outline};
-use super::{Rgba, Scale, Scene, Section, Shape};
+use super::{BodyId, Rgba, Scale, Scene, Section, Shape};
 use crate::error::Result;
 use crate::geometry::Bounds;
 
@@ -105,7 +106,10 @@ pub(super) fn scene(path: &Path, styling: &Styling, assets: &mut Assets) -> Resu
             description.objects.push(floor(&bounds, up));
         }
     }
-    Scene::with_assets(description, assets)
+    let mut scene = Scene::with_assets(description, assets)?;
+    // A camera's `poses` and `hide` can name the model without knowing what its file is called.
+    Arc::make_mut(&mut scene.names).add("model", BodyId(0));
+    Ok(scene)
 }
 
 fn floor(bounds: &Bounds, up: Axis) -> Object {

@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DAffine3, DMat4, DVec3, DVec4, Vec4};
 
-use super::{LineStyle, Object};
+use super::assets::ModelAsset;
+use super::fault::{Fault, require};
+use super::{LineStyle, Object, is_sane};
 use crate::geometry::topology::Seam;
 use crate::geometry::{Bounds, Mesh, Plane, Texture, largest_scale};
 
@@ -14,10 +16,13 @@ use crate::geometry::{Bounds, Mesh, Plane, Texture, largest_scale};
 pub struct BodyId(pub usize);
 
 /// An object with its names resolved and its meshes placed.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Body {
     pub name: String,
-    pub object: Object,
+    pub object: Arc<Object>,
+    pub(super) model: Arc<ModelAsset>,
+    /// One id for all of it, or one for each of its model's nodes.
+    pub(super) ids: Range<u32>,
     /// `object.color`, in linear light.
     pub color: Option<Vec4>,
     /// `object.texture`, unless it could not be read.
@@ -29,7 +34,7 @@ pub struct Body {
     /// Known if a technique needs it and the body is flat.
     pub plane: Option<Plane>,
     pub mask: Option<Keyed>,
-    /// The decals on it, from the lowest layer up.
+    /// The decals on it, invisible ones too, from the lowest layer up.
     pub decals: Vec<BodyId>,
     /// It is a decal in the plane of a flat base.
     pub flush: bool,
@@ -57,7 +62,7 @@ pub struct Instance {
 }
 
 /// The face that a section leaves on one solid.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Cap {
     /// A triangle from one point to each segment of the cut's rim.
     pub fan: Instance,
@@ -116,6 +121,25 @@ impl Instance {
 }
 
 impl Body {
+    /// Appends its model's meshes to a scene's `instances`, whole, where its object stands.
+    pub(super) fn place(&mut self, id: BodyId, instances: &mut Vec<Instance>) -> Result<(), Fault> {
+        let (first, world_from_model) = (instances.len(), self.object.world_from_model());
+        for (node, node_id) in self.model.nodes.iter().zip(self.ids.clone().cycle()) {
+            let (mesh, world_from_mesh) = self.model.place(node, &world_from_model);
+            if !mesh.bounds().is_empty() {
+                instances.push(Instance::new(id, node_id, mesh, world_from_mesh));
+            }
+        }
+        let boxes = instances[first..].iter().map(|instance| instance.bounds);
+        require!(
+            boxes.clone().all(|bounds| is_sane(bounds.min) && is_sane(bounds.max)),
+            "",
+            "reaches past 1e15 units from the origin; scale it down"
+        );
+        (self.instances, self.bounds) = (first..instances.len(), boxes.collect());
+        Ok(())
+    }
+
     /// Whether it is drawn in its own right, unlike a decal or an invisible key.
     pub fn is_surface(&self) -> bool {
         self.object.visible && self.object.decal.is_none()

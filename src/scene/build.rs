@@ -1,18 +1,19 @@
 //! From a description to a scene: load the assets, place their meshes, and resolve the names.
 
-use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
-use super::assets::Loaded;
+use super::assets::{Loaded, ModelAsset};
 use super::fault::{Fault, require};
+use super::names::Names;
 use super::shortfalls::shortfalls;
 use super::{
     Assets, Body, BodyId, Description, Instance, Keyed, Label, Mask, Numbering, Object, Scene,
 };
-use super::{check, is_sane, section};
+use super::{check, section};
 use crate::error::Error;
-use crate::geometry::{Bounds, Plane};
-use crate::spelling::suggestion;
+use crate::geometry::{Bounds, Plane, SOLID_ALPHA};
+use crate::model::Node;
 
 /// The most placed meshes in a scene.
 const MAX_INSTANCES: usize = 4_000_000;
@@ -59,11 +60,12 @@ impl Scene {
             bodies: Vec::new(),
             instances: Vec::new(),
             passes: Vec::new(),
-            labels: Vec::new(),
+            labels: Arc::default(),
+            names: Arc::new(Names::new(&objects)),
             bounds: Bounds::EMPTY,
             warnings: Vec::new(),
         };
-        let names = Names::new(&objects);
+        let names = scene.names.clone();
         for (index, object) in objects.iter().enumerate() {
             scene
                 .add(object, &loaded[index], ids)
@@ -81,13 +83,14 @@ impl Scene {
         for (index, pass) in passes.into_iter().enumerate() {
             let subject = format!("pass {:?}", pass.name);
             scene.warnings.extend(pass.hints().iter().map(|hint| format!("{subject}: {hint}")));
-            let resolved = pass.resolve(&scene, &names);
+            let resolved = pass.resolve(&mut scene, &names);
             scene
                 .passes
                 .push(resolved.map_err(|fault| fault.within(&format!("pass.{index}"), &subject))?);
         }
         scene.bounds = scene.bodies.iter().map(|body| body.bounds).collect();
-        section::cut_all(&mut scene);
+        section::cut_bodies(&mut scene, |_| true);
+        scene.check_camera(&scene.camera).map_err(|fault| fault.within("camera", "the camera"))?;
         scene.warnings.extend(shortfalls(&scene));
         Ok(scene)
     }
@@ -105,36 +108,28 @@ impl Scene {
             }
         }
 
-        let (body, first) = (BodyId(self.bodies.len()), self.instances.len());
-        let name = object.name.clone().unwrap_or_else(|| format!("object {}", body.0 + 1));
-        let world_from_model = object.world_from_model();
-        if ids == Numbering::Objects {
-            self.labels.push(Label { name: name.clone(), triangles: 0 });
-        }
-        for (index, node) in model.nodes.iter().enumerate() {
-            if ids == Numbering::Meshes {
-                let name = match node.name.as_str() {
-                    "" if model.nodes.len() == 1 => name.clone(),
-                    "" => format!("{name} {}", index + 1),
-                    own => own.to_owned(),
-                };
-                self.labels.push(Label { name, triangles: 0 });
-            }
-            let ((mesh, world_from_mesh), id) =
-                (model.place(node, &world_from_model), self.labels.len());
-            self.labels[id - 1].triangles += mesh.triangles.len();
-            if !mesh.bounds().is_empty() {
-                self.instances.push(Instance::new(body, id as u32, mesh, world_from_mesh));
-            }
-        }
-        let instances = &self.instances[first..];
-        require!(
-            instances
-                .iter()
-                .all(|instance| is_sane(instance.bounds.min) && is_sane(instance.bounds.max)),
-            "",
-            "reaches past 1e15 units from the origin; scale it down"
-        );
+        let id = BodyId(self.bodies.len());
+        let name = object.name.clone().unwrap_or_else(|| format!("object {}", id.0 + 1));
+        let first_id = self.labels.len() as u32 + 1;
+        Arc::make_mut(&mut self.labels).extend(labels(&name, model, ids));
+        let mut body = Body {
+            name,
+            object: Arc::new(object.clone()),
+            model: model.clone(),
+            ids: first_id..self.labels.len() as u32 + 1,
+            color: object.color.map(|color| color.linear()),
+            texture: loaded.texture.iter().flatten().next().cloned(),
+            instances: 0..0,
+            bounds: Bounds::EMPTY,
+            plane: None,
+            mask: None,
+            decals: Vec::new(),
+            flush: false,
+            caps: Vec::new(),
+            seams: Default::default(),
+        };
+        body.place(id, &mut self.instances)?;
+        let instances = &self.instances[body.instances.clone()];
         require!(
             object.texture.is_none()
                 || instances.iter().any(|instance| !instance.mesh.uvs.is_empty()),
@@ -144,20 +139,7 @@ impl Scene {
         if let Some(Err(error)) = &loaded.texture {
             self.warnings.push(format!("{error}; drawing without it"));
         }
-        self.bodies.push(Body {
-            name,
-            object: object.clone(),
-            color: object.color.map(|color| color.linear()),
-            texture: loaded.texture.iter().flatten().next().cloned(),
-            instances: first..self.instances.len(),
-            bounds: instances.iter().map(|instance| instance.bounds).collect(),
-            plane: None,
-            mask: None,
-            decals: Vec::new(),
-            flush: false,
-            caps: Vec::new(),
-            seams: Default::default(),
-        });
+        self.bodies.push(body);
         Ok(())
     }
 
@@ -202,7 +184,7 @@ impl Scene {
         if self[base].plane.is_none() {
             self.bodies[base.0].plane = self.plane_of(base);
         }
-        let flush = self[base].plane.is_some_and(|plane| self.lies_in(id, &plane));
+        let flush = self.is_flush(id, base);
         let apart = |plane: Plane| {
             let heights = self.instances_of(base).iter().map(|instance| instance.heights(&plane));
             heights.map(|(low, high)| low.max(-high)).all(|gap| gap > self[id].tolerance())
@@ -214,14 +196,19 @@ impl Scene {
             ));
         }
         self.bodies[id.0].flush = flush;
-        if object.visible {
-            self.bodies[base.0].decals.push(id);
-        }
+        self.bodies[base.0].decals.push(id);
         Ok(())
     }
 
+    /// Whether a decal lies in the plane of its base.
+    pub(super) fn is_flush(&self, decal: BodyId, base: BodyId) -> bool {
+        self[base].plane.is_some_and(|plane| self.lies_in(decal, &plane))
+    }
+
     fn has_opaque(&self, body: BodyId) -> bool {
-        self.instances_of(body).iter().any(|instance| self[body].has_solid(&instance.mesh))
+        self.instances_of(body)
+            .iter()
+            .any(|instance| self[body].has_solid(SOLID_ALPHA, &instance.mesh))
     }
 
     /// The plane of a flat body. Its front is that of the largest triangle.
@@ -247,30 +234,19 @@ impl Scene {
     }
 }
 
-/// Objects by name. A name that several share maps to `None`.
-pub(super) struct Names<'a>(HashMap<&'a str, Option<BodyId>>);
-
-impl<'a> Names<'a> {
-    fn new(objects: &'a [Object]) -> Self {
-        let mut names = HashMap::new();
-        for (index, object) in objects.iter().enumerate() {
-            if let Some(name) = &object.name {
-                names
-                    .entry(name.as_str())
-                    .and_modify(|id| *id = None)
-                    .or_insert(Some(BodyId(index)));
-            }
-        }
-        Self(names)
+/// What the ids of one object stand for.
+fn labels(name: &str, model: &ModelAsset, ids: Numbering) -> Vec<Label> {
+    if ids == Numbering::Objects {
+        let triangles = model.nodes.iter().map(|node| model.triangles(node)).sum();
+        return vec![Label { name: name.to_owned(), triangles }];
     }
-
-    /// `verb` says in an error what the name was wanted for.
-    pub fn find(&self, name: &str, key: &str, verb: &str) -> Result<BodyId, Fault> {
-        let problem = match self.0.get(name) {
-            Some(Some(id)) => return Ok(*id),
-            Some(None) => "which is the name of several objects; rename all but one".to_owned(),
-            None => format!("which is not an object{}", suggestion(name, self.0.keys().copied())),
+    let label = |(node, number): (&Node, usize)| {
+        let name = match node.name.as_str() {
+            "" if model.nodes.len() == 1 => name.to_owned(),
+            "" => format!("{name} {number}"),
+            own => own.to_owned(),
         };
-        Err(Fault::new(key, format!("{verb} {name:?}, {problem}")))
-    }
+        Label { name, triangles: model.triangles(node) }
+    };
+    model.nodes.iter().zip(1..).map(label).collect()
 }

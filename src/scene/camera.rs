@@ -1,18 +1,18 @@
 //! A camera as scene files and camera lists state it, and what is refused in one.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
-use anyhow::{anyhow, ensure};
-use glam::{DAffine3, DMat3, DMat4, DVec3, DVec4};
+use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
+use super::LARGEST;
 use super::fault::{Fault, require};
-use super::{LARGEST, file::read_text};
-use crate::error::Error;
-use crate::spelling::with_suggestion;
+use super::matrix::{Rows, affine, check_invertible, check_rigid};
+use crate::geometry::Size;
 
-/// A camera as files state it. Whatever is left out is fitted to the scene.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+/// A camera as files state it, with the objects that its frame moves or hides. Whatever is left out is
+/// fitted to the scene.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Camera {
     /// Where it stands.
@@ -24,12 +24,15 @@ pub struct Camera {
     /// In place of `eye`: the way from the target to an eye whose distance is fitted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<DVec3>,
-    /// Which way is up: y by default.
+    /// Which way is up: y by default, or with `extrinsics` the top of the image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub up: Option<DVec3>,
     /// In place of `eye` and `target`: the rows of the camera-to-world matrix. It looks along -z.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub pose: Option<[[f64; 4]; 4]>,
+    pub pose: Option<Rows>,
+    /// In place of `pose`: the rows of the world-to-camera matrix, in OpenCV's axes. It looks along +z, with y down.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub extrinsics: Option<Rows>,
     /// The vertical field of view, in degrees: 45 by default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fov: Option<f64>,
@@ -45,6 +48,15 @@ pub struct Camera {
     /// The farthest.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub far: Option<f64>,
+    /// The size of its frame, in place of that of the options.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<Size>,
+    /// For its frame, the [`pose`](super::Object::pose) of each of these objects.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub poses: BTreeMap<String, Rows>,
+    /// The objects that are invisible in its frame. They keep their ids.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub hide: Vec<String>,
 }
 
 /// OpenCV's focal lengths and principal point, in pixels. (0, 0) is the first pixel's centre.
@@ -64,32 +76,30 @@ impl Camera {
         Self { eye: Some(eye.into()), target: Some(target.into()), ..Self::default() }
     }
 
-    /// Reads a JSON array of cameras.
-    pub fn read_list(path: &Path) -> Result<Vec<Self>, Error> {
-        Self::parse_list(path).map_err(Error::bad_input)
+    /// The same camera for an image of another size. If it states a size of its own, its intrinsics are
+    /// scaled from that, so that it sees what it saw before.
+    pub fn resized(&self, size: Size) -> Self {
+        let scaled = |Intrinsics { fx, fy, cx, cy }, own: Size| {
+            let by = size.extent() / own.extent();
+            // An image is scaled about its corner, which lies half a pixel from (0, 0).
+            let (cx, cy) = ((cx + 0.5) * by.x - 0.5, (cy + 0.5) * by.y - 0.5);
+            Intrinsics { fx: fx * by.x, fy: fy * by.y, cx, cy }
+        };
+        let intrinsics = match (self.intrinsics, self.size) {
+            (Some(intrinsics), Some(own)) if own != size => Some(scaled(intrinsics, own)),
+            (intrinsics, _) => intrinsics,
+        };
+        Self { intrinsics, size: Some(size), ..self.clone() }
     }
 
-    fn parse_list(path: &Path) -> anyhow::Result<Vec<Self>> {
-        let file = path.display();
-        let cameras: Vec<Self> = serde_json::from_str(&read_text(path)?).map_err(|error| {
-            let message = error.to_string();
-            let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
-            let single = error.column() == 0 && cause.ends_with("expected a sequence");
-            let way_out = if single { "; put [ and ] around the camera" } else { "" };
-            anyhow!(
-                "{file}:{}:{}: {}{way_out}",
-                error.line(),
-                error.column(),
-                with_suggestion(cause)
-            )
-        })?;
-        ensure!(!cameras.is_empty(), "{file}: the list is empty; give at least one camera");
-        for (index, camera) in cameras.iter().enumerate() {
-            camera
-                .check()
-                .map_err(|fault| anyhow!("{file}: the camera of frame {index}: {fault}"))?;
-        }
-        Ok(cameras)
+    /// A `view` from elsewhere, with the poses and the hidden objects of this camera's frame.
+    pub(crate) fn with_view(&self, view: Self) -> Self {
+        Self { poses: self.poses.clone(), hide: self.hide.clone(), ..view }
+    }
+
+    /// Whether it says where it stands.
+    pub(crate) fn is_placed(&self) -> bool {
+        self.eye.is_some() || self.pose.is_some() || self.extrinsics.is_some()
     }
 
     /// The right and the front of a scene in which `up` is up.
@@ -98,12 +108,16 @@ impl Camera {
         [right, right.cross(up)]
     }
 
-    /// `pose`, made exactly rigid.
+    /// `pose` or `extrinsics`, as a pose that is exactly rigid.
     pub(crate) fn world_from_eye(&self) -> Option<DAffine3> {
-        let pose = DMat4::from_cols_array_2d(&self.pose?).transpose();
-        let back = pose.z_axis.truncate().normalize();
-        let right = pose.y_axis.truncate().cross(back).normalize();
-        Some(DAffine3::from_cols(right, back.cross(right), back, pose.w_axis.truncate()))
+        let opencv_from_eye = DAffine3::from_scale(DVec3::new(1.0, -1.0, -1.0));
+        let pose = match (&self.pose, &self.extrinsics) {
+            (Some(pose), _) => affine(pose),
+            (None, extrinsics) => affine(extrinsics.as_ref()?).inverse() * opencv_from_eye,
+        };
+        let back = pose.z_axis.normalize();
+        let right = pose.y_axis.cross(back).normalize();
+        Some(DAffine3::from_cols(right, back.cross(right), back, pose.translation))
     }
 
     pub(crate) fn check(&self) -> Result<(), Fault> {
@@ -147,10 +161,16 @@ impl Camera {
             );
         }
         require!(self.from != Some(DVec3::ZERO), "from", "needs a `from` that is not zero");
+        let places = [
+            self.from.is_some(),
+            self.eye.is_some(),
+            self.pose.is_some(),
+            self.extrinsics.is_some(),
+        ];
         require!(
-            self.from.is_none() || (self.eye.is_none() && self.pose.is_none()),
-            "from",
-            "takes only one of `from`, `eye` and `pose`"
+            places.iter().filter(|&&given| given).count() < 2,
+            "",
+            "takes only one of `from`, `eye`, `pose` and `extrinsics`"
         );
         require!(self.up != Some(DVec3::ZERO), "up", "needs an `up` that is not zero");
         require!(
@@ -158,28 +178,20 @@ impl Camera {
             "eye",
             "has its eye on its target; move one of them"
         );
-        self.pose
-            .map_or(Ok(()), |pose| self.check_pose(&DMat4::from_cols_array_2d(&pose).transpose()))
-    }
-
-    fn check_pose(&self, pose: &DMat4) -> Result<(), Fault> {
+        for (key, rows) in [("pose", &self.pose), ("extrinsics", &self.extrinsics)] {
+            let Some(rows) = rows else { continue };
+            require!(self.target.is_none(), key, "takes either `{key}`, or `eye` and `target`");
+            check_rigid(key, rows)?;
+        }
         require!(
-            self.eye.is_none() && self.target.is_none(),
-            "pose",
-            "takes either `pose`, or `eye` and `target`"
+            self.size.is_none_or(|size| size.pixels() > 0),
+            "size",
+            "needs a `size` with a width and a height above 0"
         );
-        require!(
-            pose.row(3).abs_diff_eq(DVec4::W, 1e-6) && super::is_sane(pose.w_axis.truncate()),
-            "pose",
-            "needs a finite `pose` whose last row is [0, 0, 0, 1]; is it transposed?"
-        );
-        let rotation = DMat3::from_mat4(*pose);
-        require!(
-            (rotation * rotation.transpose()).abs_diff_eq(DMat3::IDENTITY, 0.02)
-                && rotation.determinant() > 0.0,
-            "pose",
-            "has a `pose` that scales, shears or mirrors; it may only rotate and move"
-        );
+        for (name, rows) in &self.poses {
+            check_invertible("poses", rows)
+                .map_err(|fault| Fault::new("poses", format!("moves {name:?}, which {fault}")))?;
+        }
         Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use glam::DVec3;
 
 use super::fault::{Fault, require};
+use super::matrix::check_invertible;
 use super::{Description, LARGEST, Light, Object, is_sane};
 use crate::state::{MAX_LIGHTS, MAX_LINE_WIDTH};
 
@@ -56,6 +57,14 @@ fn light(light: &Light) -> Result<(), Fault> {
 fn object(object: &Object) -> Result<(), Fault> {
     finite("position", object.position)?;
     finite("rotation", object.rotation)?;
+    if let Some(pose) = &object.pose {
+        require!(
+            object.position == DVec3::ZERO && object.rotation == DVec3::ZERO,
+            "pose",
+            "takes either `pose`, or `rotation` and `position`"
+        );
+        check_invertible("pose", pose)?;
+    }
     finite("scale", object.scale.factors())?;
     require!(
         object.scale.factors().to_array().iter().filter(|&&factor| factor == 0.0).count() < 2,

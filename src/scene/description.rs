@@ -6,6 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use serde::Deserialize;
 
+use super::matrix::{Rows, affine};
 use super::{Camera, Rgba, Shape, UserPass};
 use crate::model::Model;
 use crate::state::{Blend, DepthFormat, DepthMode};
@@ -103,6 +104,8 @@ pub struct Object {
     pub rotation: DVec3,
     /// Applied last.
     pub position: DVec3,
+    /// In place of `rotation` and `position`: the rows of the model-to-world matrix.
+    pub pose: Option<Rows>,
     /// Replaces a model's own colours. With alpha, the object is translucent.
     pub color: Option<Rgba>,
     /// An image file or a built-in pattern, which multiplies the colour.
@@ -145,6 +148,7 @@ impl Default for Object {
             scale: Scale::Uniform(1.0),
             rotation: DVec3::ZERO,
             position: DVec3::ZERO,
+            pose: None,
             color: None,
             texture: None,
             point_size: None,
@@ -165,15 +169,22 @@ impl Default for Object {
 }
 
 impl Object {
-    /// Its scale, rotation and position.
-    pub fn world_from_model(&self) -> DAffine3 {
+    /// Its `pose`, or else its rotation and position.
+    pub(crate) fn world_from_scaled(&self) -> DAffine3 {
         let [x, y, z] = self.rotation.to_array().map(f64::to_radians);
         let rotation = DQuat::from_euler(EulerRot::ZYX, z, y, x);
+        self.pose
+            .as_ref()
+            .map_or(DAffine3::from_rotation_translation(rotation, self.position), affine)
+    }
+
+    /// Its scale, and then its pose.
+    pub fn world_from_model(&self) -> DAffine3 {
         // A quad has no thickness to lose, so people write 0 for it. Keep the matrix invertible.
         let scale = self.scale.factors();
         let scale =
             DVec3::select(scale.cmpeq(DVec3::ZERO), DVec3::splat(1e-6 * scale.length()), scale);
-        DAffine3::from_scale_rotation_translation(scale, rotation, self.position)
+        self.world_from_scaled() * DAffine3::from_scale(scale)
     }
 }
 

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use serde::{Deserialize, Deserializer};
 
 use super::fault::line_at;
 use super::{Assets, Description, Scene, Styling, bare};
@@ -82,6 +83,15 @@ impl Scene {
         );
         Self::build(description, folder, assets).map_err(|fault| anyhow!(fault.located(file, text)))
     }
+}
+
+/// Reads a [`Description`] or a [`Camera`](super::Camera) from tables that are not a file's, such as Python's dicts.
+pub fn from_tables<'de, T: Deserialize<'de>>(tables: impl Deserializer<'de>) -> Result<T, Error> {
+    serde_path_to_error::deserialize(tables).map_err(|error| {
+        let cause = error.inner().to_string();
+        let cause = with_suggestion(cause.lines().next().unwrap_or_default());
+        Error::BadInput(format!("{}: {cause}", error.path()))
+    })
 }
 
 /// UTF-8, or UTF-16 with a byte order mark.

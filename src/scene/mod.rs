@@ -5,17 +5,22 @@ mod bare;
 mod body;
 mod build;
 mod camera;
+mod camera_file;
 mod check;
 mod description;
 mod fault;
 mod file;
+mod matrix;
+mod names;
 mod opacity;
 mod passes;
+mod posed;
 mod section;
 mod shapes;
 mod shortfalls;
 
 use std::ops::Index;
+use std::sync::Arc;
 
 use glam::{DVec3, DVec4};
 
@@ -24,8 +29,9 @@ pub use bare::{Axis, SectionAt, Styling};
 pub(crate) use body::{Body, BodyId, Cap, Instance, Keyed};
 pub use camera::{Camera, Intrinsics};
 pub use description::*;
-pub use file::BUILT_IN;
-pub(crate) use opacity::{SOLID_ALPHA, Solidity};
+pub use file::{BUILT_IN, from_tables};
+pub use matrix::{Rows, rows_of};
+pub(crate) use opacity::Solidity;
 pub(crate) use passes::ResolvedPass;
 pub use passes::{Named, PassClear, PassDepth, PassStencil, PassTransform, UserPass, Vocabulary};
 pub use shapes::Shape;
@@ -43,7 +49,7 @@ fn is_sane(vector: DVec3) -> bool {
 }
 
 /// A scene whose files are read, whose names are resolved and whose techniques are possible.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Scene {
     pub(crate) background: Rgba,
     pub(crate) mirror_bounces: u32,
@@ -54,7 +60,8 @@ pub struct Scene {
     /// Those of one body stand together.
     pub(crate) instances: Vec<Instance>,
     pub(crate) passes: Vec<ResolvedPass>,
-    labels: Vec<Label>,
+    labels: Arc<Vec<Label>>,
+    names: Arc<names::Names>,
     bounds: Bounds,
     warnings: Vec<String>,
 }

@@ -2,10 +2,7 @@
 //! material calls itself: exporters mark whole models as blended, for a few texels or for none.
 
 use super::{Body, Scene};
-use crate::geometry::{Alpha, AlphaRange, Mesh, Primitive};
-
-/// A fragment with this alpha or more is solid: it has depth and an id, casts shadows and hides lines.
-pub const SOLID_ALPHA: f32 = 0.99;
+use crate::geometry::{Alpha, AlphaRange, Mesh, Primitive, SOLID_ALPHA};
 
 /// What the fragments of one primitive are like.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,8 +16,8 @@ pub enum Solidity {
 }
 
 impl Solidity {
-    fn of(alpha: AlphaRange) -> Self {
-        match (alpha.lowest >= SOLID_ALPHA, alpha.highest >= SOLID_ALPHA) {
+    fn of(alpha: AlphaRange, solid_alpha: f32) -> Self {
+        match (alpha.lowest >= solid_alpha, alpha.highest >= solid_alpha) {
             (true, _) => Self::Solid,
             (false, true) => Self::Mixed,
             (false, false) => Self::Translucent,
@@ -39,18 +36,24 @@ impl Solidity {
 impl Body {
     /// The solidity of one of its primitives, with the object's own colour and texture in place of the model's.
     pub fn solidity(&self, primitive: &Primitive) -> Solidity {
+        self.solidity_from(SOLID_ALPHA, primitive)
+    }
+
+    /// The same, if fragments count as solid from another alpha up.
+    pub fn solidity_from(&self, solid_alpha: f32, primitive: &Primitive) -> Solidity {
+        let of = |alpha| Solidity::of(alpha, solid_alpha);
         let material = &primitive.material;
         let given_texture = self.texture.as_ref().map_or(AlphaRange::ONE, |it| it.alpha_range());
         let untextured = primitive.vertex_alpha * AlphaRange::exactly(material.color.w);
         match (self.color, material.alpha) {
             _ if self.object.depth_only => Solidity::Solid,
-            (Some(color), _) => Solidity::of(AlphaRange::exactly(color.w) * given_texture),
-            _ if given_texture.lowest < SOLID_ALPHA => Solidity::of(untextured * given_texture),
+            (Some(color), _) => of(AlphaRange::exactly(color.w) * given_texture),
+            _ if given_texture.lowest < SOLID_ALPHA => of(untextured * given_texture),
             (None, Alpha::Opaque) => Solidity::Solid,
             (None, Alpha::Mask(cutoff)) => Solidity::Cutout(cutoff),
             (None, Alpha::Blend) => {
                 let texture = self.texture.as_ref().or(material.texture.as_ref());
-                Solidity::of(untextured * texture.map_or(AlphaRange::ONE, |it| it.alpha_range()))
+                of(untextured * texture.map_or(AlphaRange::ONE, |it| it.alpha_range()))
             }
         }
     }
@@ -61,19 +64,22 @@ impl Body {
             || self.caps.iter().any(|cap| cap.color.w < SOLID_ALPHA)
     }
 
-    pub(super) fn has_solid(&self, mesh: &Mesh) -> bool {
-        mesh.primitives.iter().any(|it| it.has_surface() && self.solidity(it).has_solid())
+    pub(super) fn has_solid(&self, solid_alpha: f32, mesh: &Mesh) -> bool {
+        let is_solid = |it: &Primitive| self.solidity_from(solid_alpha, it).has_solid();
+        mesh.primitives.iter().any(|it| it.has_surface() && is_solid(it))
     }
 }
 
 impl Scene {
-    /// The names of the [`labels`](Self::labels) that depth and ids leave out, since no part of them is solid.
-    pub fn wholly_translucent(&self) -> Vec<&str> {
+    /// The names of the [`labels`](Self::labels) that depth and ids leave out, since no part of them reaches
+    /// this [`alpha_cutoff`](crate::Options::alpha_cutoff).
+    pub fn wholly_translucent(&self, alpha_cutoff: f32) -> Vec<&str> {
+        let solid_alpha = alpha_cutoff.min(SOLID_ALPHA);
         let is_left_out = |instances: &&[super::Instance]| {
             let body = &self[instances[0].body];
             body.is_surface()
                 && instances.iter().any(|it| it.mesh.primitives.iter().any(Primitive::has_surface))
-                && !instances.iter().any(|it| body.has_solid(&it.mesh))
+                && !instances.iter().any(|it| body.has_solid(solid_alpha, &it.mesh))
         };
         // A scene's own passes decide for themselves what writes depth.
         let instances = if self.passes.is_empty() { &self.instances[..] } else { &[] };

@@ -3,10 +3,9 @@
 use ash::vk::{ColorComponentFlags, CompareOp, CullModeFlags, PolygonMode, StencilOp};
 use serde::{Deserialize, Deserializer, de};
 
-use super::build::Names;
 use super::fault::{Fault, require};
+use super::names::Names;
 use super::{BodyId, Rgba, Scene};
-use crate::geometry::Plane;
 use crate::state::{Bias, Blend, Stencil};
 
 /// A Vulkan enum whose values scene files name in lower case.
@@ -169,12 +168,12 @@ impl PassStencil {
 }
 
 /// A pass with its names looked up.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ResolvedPass {
     pub given: UserPass,
     pub bodies: Vec<BodyId>,
-    /// The plane of its transform.
-    pub plane: Option<Plane>,
+    /// The flat body that its transform names.
+    pub flat: Option<BodyId>,
 }
 
 impl UserPass {
@@ -195,7 +194,7 @@ impl UserPass {
         ColorComponentFlags::from_raw(bits.fold(0, |mask, bit| mask | 1 << bit))
     }
 
-    pub(super) fn resolve(self, scene: &Scene, names: &Names) -> Result<ResolvedPass, Fault> {
+    pub(super) fn resolve(self, scene: &mut Scene, names: &Names) -> Result<ResolvedPass, Fault> {
         require!(!self.name.is_empty(), "", "needs a `name`");
         require!(
             self.color_mask
@@ -228,13 +227,14 @@ impl UserPass {
             .iter()
             .map(|name| names.find(name, "draw", "draws"))
             .collect::<Result<_, _>>()?;
-        let mut plane = None;
+        let mut flat = None;
         if let Some(transform @ (PassTransform::Mirror(name) | PassTransform::Shadow(name))) =
             &self.transform
         {
-            plane = scene.plane_of(names.find(name, "transform", "takes its plane from")?);
+            let body = *flat.insert(names.find(name, "transform", "takes its plane from")?);
+            scene.bodies[body.0].plane = scene.plane_of(body);
             require!(
-                plane.is_some(),
+                scene[body].plane.is_some(),
                 "transform",
                 "takes its plane from {name:?}, which is not flat; use a quad"
             );
@@ -244,7 +244,7 @@ impl UserPass {
                 "casts a shadow, but the scene has no [[light]]; add one"
             );
         }
-        Ok(ResolvedPass { given: self, bodies, plane })
+        Ok(ResolvedPass { given: self, bodies, flat })
     }
 
     /// What this state seems to say, and cannot do.

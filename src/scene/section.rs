@@ -1,29 +1,25 @@
 //! Cuts the bodies that have a `section`, and makes the geometry of their caps.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use glam::{DAffine3, DVec3, Vec3};
+use glam::{DAffine3, DVec3};
 
-use super::{BodyId, Cap, Instance, Scene, Section};
+use super::{BodyId, Cap, Instance, Scene, Section, Shape};
 use crate::geometry::topology::{WIDEST_CRACK, stitch};
 use crate::geometry::{Bounds, Contour, Mesh, MeshData, Plane, PrimitiveData, cut, join_cavities};
 
-pub fn cut_all(scene: &mut Scene) {
-    if scene.bodies.iter().all(|body| body.object.section.is_none()) {
+/// Cuts the `chosen` bodies, whose instances must be whole.
+pub fn cut_bodies(scene: &mut Scene, chosen: impl Fn(BodyId) -> bool) {
+    let section_of = |scene: &Scene, id| scene[id].object.section.filter(|_| chosen(id));
+    let ids = (0..scene.bodies.len()).map(BodyId);
+    if ids.clone().all(|id| section_of(scene, id).is_none()) {
         return;
     }
-    let mut covers: Vec<(Plane, Instance)> = Vec::new();
     let whole = std::mem::take(&mut scene.instances);
-    for id in (0..scene.bodies.len()).map(BodyId) {
+    for id in ids {
         let (first, instances) = (scene.instances.len(), &whole[scene[id].instances.clone()]);
-        if let Some(section) = scene[id].object.section {
-            let plane = plane(&section);
-            let known = covers.iter().position(|(other, _)| coincide(other, &plane));
-            let index = known.unwrap_or_else(|| {
-                covers.push((plane, cover(scene, &plane)));
-                covers.len() - 1
-            });
-            cut_body(scene, id, instances, &section, &covers[index].1);
+        if let Some(section) = section_of(scene, id) {
+            cut_body(scene, id, instances, &section);
             if scene.instances.len() == first && !instances.is_empty() {
                 let name = &scene[id].name;
                 scene.warnings.push(format!(
@@ -35,6 +31,7 @@ pub fn cut_all(scene: &mut Scene) {
         }
         scene.bodies[id.0].instances = first..scene.instances.len();
     }
+    share_covers(scene);
     scene.warnings.dedup();
 }
 
@@ -84,13 +81,7 @@ impl Cuts {
 }
 
 /// Adds what is left of a body's `instances` to the scene, and gives the body its caps.
-fn cut_body(
-    scene: &mut Scene,
-    id: BodyId,
-    instances: &[Instance],
-    section: &Section,
-    cover: &Instance,
-) {
+fn cut_body(scene: &mut Scene, id: BodyId, instances: &[Instance], section: &Section) {
     let (plane, bounds, mut cuts) = (plane(section), scene[id].bounds, Cuts::default());
     for instance in instances {
         scene.instances.extend(match instance.heights(&plane) {
@@ -112,6 +103,7 @@ fn cut_body(
     }
 
     let body = &mut scene.bodies[id.0];
+    (body.caps, body.seams) = Default::default();
     for (contours, world_from_local) in closed {
         for contour in contours {
             let slant = if body.caps.len().is_multiple_of(2) { 1.0 } else { -1.0 };
@@ -122,7 +114,7 @@ fn cut_body(
                     Arc::new(fan(&contour, plane.normal)),
                     world_from_local,
                 ),
-                cover: Instance { body: id, id: contour.id, ..cover.clone() },
+                cover: cover(id, contour.id, &plane, &bounds),
                 plane,
                 color: section.cap.map(|cap| cap.linear()).or(body.color).unwrap_or(contour.color),
                 slant: section.cap.is_none().then_some(slant),
@@ -132,28 +124,42 @@ fn cut_body(
 }
 
 fn fan(contour: &Contour, normal: DVec3) -> Mesh {
-    let triangles = (0..contour.segments.len() as u32).map(|i| [0, 2 * i, 2 * i + 1]);
-    flat_mesh(contour.segments.as_flattened().to_vec(), triangles.collect(), normal)
-}
-
-/// A square in the plane, large enough for every body that the plane cuts.
-fn cover(scene: &Scene, shared: &Plane) -> Instance {
-    let cut_here = |section: Section| coincide(&plane(&section), shared);
-    let bodies = scene.bodies.iter().filter(|body| body.object.section.is_some_and(cut_here));
-    let bounds: Bounds = bodies.map(|body| body.bounds).collect();
-    let center = bounds.center() - shared.normal * shared.height(bounds.center());
-    let u = shared.normal.any_orthonormal_vector() * bounds.diagonal() * 0.501;
-    let v = shared.normal.cross(u);
-    let corners = [-u - v, u - v, u + v, v - u].map(|corner| corner.as_vec3());
-    let mesh = flat_mesh(corners.to_vec(), vec![[0, 1, 2], [0, 2, 3]], shared.normal);
-    Instance::new(BodyId(0), 0, Arc::new(mesh), DAffine3::from_translation(center))
-}
-
-fn flat_mesh(positions: Vec<Vec3>, triangles: Vec<[u32; 3]>, normal: DVec3) -> Mesh {
+    let triangles = (0..contour.segments.len() as u32).map(|i| [0, 2 * i, 2 * i + 1]).collect();
+    let positions = contour.segments.as_flattened().to_vec();
     Mesh::new(&MeshData {
         normals: vec![normal.as_vec3(); positions.len()],
         positions,
         primitives: vec![PrimitiveData { triangles, ..PrimitiveData::default() }],
         ..MeshData::default()
     })
+}
+
+/// Gives all the caps in one plane the same cover, so that where they overlap they cannot z-fight.
+fn share_covers(scene: &mut Scene) {
+    let mut shared: Vec<(Plane, Bounds)> = Vec::new();
+    let find = |shared: &[(Plane, Bounds)], cap: &Cap| {
+        shared.iter().position(|(plane, _)| coincide(plane, &cap.plane))
+    };
+    for body in &scene.bodies {
+        for cap in &body.caps {
+            match find(&shared, cap) {
+                Some(index) => shared[index].1 = Bounds::from_iter([shared[index].1, body.bounds]),
+                None => shared.push((cap.plane, body.bounds)),
+            }
+        }
+    }
+    for cap in scene.bodies.iter_mut().flat_map(|body| &mut body.caps) {
+        let (plane, bounds) = &shared[find(&shared, cap).expect("its plane was added above")];
+        cap.cover = cover(cap.cover.body, cap.cover.id, plane, bounds);
+    }
+}
+
+/// A square in the plane, large enough for whatever lies within `bounds`.
+fn cover(body: BodyId, id: u32, plane: &Plane, bounds: &Bounds) -> Instance {
+    static SQUARE: LazyLock<Arc<Mesh>> = LazyLock::new(|| Arc::new(Mesh::new(&Shape::Quad.mesh())));
+    let center = bounds.center() - plane.normal * plane.height(bounds.center());
+    let across = plane.normal.any_orthonormal_vector();
+    let [x, y, z] =
+        [across, plane.normal, across.cross(plane.normal)].map(|it| it * 1.002 * bounds.diagonal());
+    Instance::new(body, id, SQUARE.clone(), DAffine3::from_cols(x, y, z, center))
 }

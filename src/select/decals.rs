@@ -8,7 +8,8 @@ use crate::technique::decal::{Decal, Fit};
 /// Each base that has decals in view, with them from the lowest layer up.
 pub fn decals(seen: &Seen) -> Vec<OnObject<Vec<Masked<Decal>>>> {
     let on_base = |base: SeenBody| {
-        let all = base.body.decals.iter().flat_map(|&decal| seen.scene.instances_of(decal));
+        let visible = base.body.decals.iter().filter(|&&decal| seen.scene[decal].object.visible);
+        let all = visible.flat_map(|&decal| seen.scene.instances_of(decal));
         let instances = seen.cull(all);
         if instances.is_empty() {
             return None;

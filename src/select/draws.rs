@@ -6,10 +6,10 @@ use glam::{DVec4, Vec4};
 use rustc_hash::FxHashMap;
 
 use super::Seen;
-use crate::geometry::{Plane, Primitive};
+use crate::geometry::{Plane, Primitive, VISIBLE_ALPHA};
 use crate::options::Mechanism;
 use crate::plan::{Blend, Draws, Elements, InstanceData, MaterialFlags, MeshDraw};
-use crate::scene::{Instance, SOLID_ALPHA, Solidity};
+use crate::scene::{Instance, Solidity};
 
 /// Which of a mesh's fragments to draw.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -172,12 +172,12 @@ impl Seen<'_> {
             (&self.scene[instance.body], &instance.mesh, &primitive.material);
         let keeps_own_colors = body.color.is_none();
         // A wholly clear fragment shows nothing, and must not be outlined.
-        let least_visible = 0.5 / 255.0;
-        let (translucent, kept_alpha) = match (body.solidity(primitive), opacity) {
+        let solid = self.solid_alpha;
+        let (translucent, kept_alpha) = match (body.solidity_from(solid, primitive), opacity) {
             (Solidity::Solid, _) => (false, None),
             (Solidity::Cutout(cutoff), _) => (false, Some([cutoff, f32::MAX])),
-            (Solidity::Mixed, Opacity::Opaque) => (false, Some([SOLID_ALPHA, f32::MAX])),
-            (Solidity::Mixed, Opacity::Translucent) => (true, Some([least_visible, SOLID_ALPHA])),
+            (Solidity::Mixed, Opacity::Opaque) => (false, Some([solid, f32::MAX])),
+            (Solidity::Mixed, Opacity::Translucent) => (true, Some([VISIBLE_ALPHA, solid])),
             (Solidity::Mixed | Solidity::Translucent, _) => (true, None),
         };
         let own_texture = material.texture.as_ref().filter(|_| keeps_own_colors);

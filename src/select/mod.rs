@@ -16,10 +16,10 @@ pub use decals::decals;
 pub use draws::{Opacity, single};
 pub use edges::{lines, outlines};
 pub use shadows::planar_shadows;
-pub use surfaces::{Mirrors, Surface, mirrors, opaque, translucent};
+pub use surfaces::{Surface, by_id, mirrors, opaque, translucent};
 pub use volumes::shadow_volumes;
 
-use crate::geometry::{Rect, project};
+use crate::geometry::{Rect, SOLID_ALPHA, project};
 use crate::options::{Mechanism, Options};
 use crate::scene::{Body, Instance, Scene};
 use crate::shot::Shot;
@@ -31,6 +31,8 @@ pub struct Seen<'a> {
     pub scene: &'a Scene,
     pub view: &'a View<'a>,
     options: &'a Options,
+    /// A fragment with this alpha or more counts as opaque.
+    solid_alpha: f32,
     /// The instances of surfaces that survive culling, found on first use.
     surfaces: OnceCell<Vec<&'a Instance>>,
 }
@@ -62,8 +64,14 @@ pub struct OnObject<T> {
 }
 
 impl<'a> Seen<'a> {
-    pub fn new(shot: Shot<'a>, view: &'a View<'a>) -> Self {
-        Self { scene: shot.scene, view, options: shot.options, surfaces: OnceCell::new() }
+    pub fn new(shot: &'a Shot, view: &'a View<'a>) -> Self {
+        let (scene, options) = (&*shot.scene, shot.options);
+        Self { scene, view, options, solid_alpha: SOLID_ALPHA, surfaces: OnceCell::new() }
+    }
+
+    /// The same, but translucent fragments count as opaque if they have this alpha or more.
+    pub fn solid_from(self, alpha: f32) -> Self {
+        Self { solid_alpha: alpha.min(SOLID_ALPHA), ..self }
     }
 
     /// The instances that the view may show as surfaces in their own right.

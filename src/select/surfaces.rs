@@ -8,7 +8,7 @@ use super::{Masked, Opacity, Seen, SeenBody, single};
 use crate::geometry::{Plane, Rect};
 use crate::options::Mechanism;
 use crate::plan::{Color, Draws, Elements, InstanceData, MaterialFlags, Paint};
-use crate::scene::{self, Body, Instance, SOLID_ALPHA};
+use crate::scene::{self, Body, Instance};
 use crate::technique::cap::Cap;
 use crate::technique::mirror::Mirror;
 
@@ -17,15 +17,6 @@ pub enum Surface {
     Opaque(Draws),
     DepthOnly(Draws),
     Cap(Cap),
-}
-
-/// What to do with the mirrors in which a view sees a reflection.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mirrors {
-    /// Leave them out, for the mirror technique to draw.
-    Reflect,
-    /// Treat them as any other surface. That is enough for depth and ids.
-    Plain,
 }
 
 /// The translucent surfaces of a view.
@@ -37,11 +28,28 @@ pub struct Translucent {
     pub most_layers: Option<u32>,
 }
 
-/// The opaque surfaces of a view, the depth-only ones first.
-pub fn opaque(seen: &Seen, mirrors: Mirrors) -> Vec<Masked<Vec<Surface>>> {
-    let is_plain =
-        |it: &SeenBody| mirrors == Mirrors::Plain || seen.reflection_in(it.body).is_none();
+/// The opaque surfaces of a view, the depth-only ones first, but for its [`mirrors`].
+pub fn opaque(seen: &Seen) -> Vec<Masked<Vec<Surface>>> {
+    let is_plain = |it: &SeenBody| seen.reflection_in(it.body).is_none();
     seen.masked_surfaces(&Vec::from_iter(seen.bodies().filter(is_plain)), Opacity::Opaque)
+}
+
+/// The opaque surfaces of a view, with those of each id apart.
+pub fn by_id(seen: &Seen) -> Vec<(u32, Masked<Vec<Surface>>)> {
+    let mut all = Vec::new();
+    for SeenBody { body, instances } in seen.bodies() {
+        let mut of_id = BTreeMap::<u32, Vec<Surface>>::new();
+        for run in instances.chunk_by(|a, b| a.id == b.id) {
+            of_id.entry(run[0].id).or_default().extend(seen.shell(run, Opacity::Opaque));
+        }
+        for cap in &body.caps {
+            of_id.entry(cap.fan.id).or_default().extend(seen.cap(body, cap, Opacity::Opaque));
+        }
+        all.extend(
+            of_id.into_iter().map(|(id, content)| (id, Masked { key: seen.key(body), content })),
+        );
+    }
+    all
 }
 
 /// `None` if the view shows nothing translucent.
@@ -125,24 +133,24 @@ impl Seen<'_> {
     }
 
     fn caps(&self, body: &Body, opacity: Opacity) -> Vec<Surface> {
-        let in_view = |cap: &scene::Cap| {
-            let rect = self.rect(&self.cull([&cap.fan]));
-            if self.view.within(rect).scissor.is_empty() {
-                return None;
-            }
-            Some(Surface::Cap(Cap {
-                name: format!("{} cap", body.name),
-                rect,
-                fan: self.cap_draws(cap, &cap.fan),
-                cover: self.cap_draws(cap, &cap.cover),
-                color: Color::paint(self.paint(body)),
-            }))
-        };
-        body.caps
-            .iter()
-            .filter(|cap| opacity.includes(cap.color.w < SOLID_ALPHA))
-            .filter_map(in_view)
-            .collect()
+        body.caps.iter().filter_map(|cap| self.cap(body, cap, opacity)).collect()
+    }
+
+    /// `None` if the cap is out of view, or has another opacity.
+    fn cap(&self, body: &Body, cap: &scene::Cap, opacity: Opacity) -> Option<Surface> {
+        let rect = self.rect(&self.cull([&cap.fan]));
+        if self.view.within(rect).scissor.is_empty()
+            || !opacity.includes(cap.color.w < self.solid_alpha)
+        {
+            return None;
+        }
+        Some(Surface::Cap(Cap {
+            name: format!("{} cap", body.name),
+            rect,
+            fan: self.cap_draws(cap, &cap.fan),
+            cover: self.cap_draws(cap, &cap.cover),
+            color: Color::paint(self.paint(body)),
+        }))
     }
 
     /// A cap's fan or its cover, in the cap's material.
@@ -150,7 +158,7 @@ impl Seen<'_> {
         let body = &self.scene[instance.body];
         let material = MaterialFlags {
             lit: !body.object.unlit && !body.is_blank(),
-            translucent: cap.color.w < SOLID_ALPHA,
+            translucent: cap.color.w < self.solid_alpha,
             hatched: cap.slant.is_some(),
             ..MaterialFlags::default()
         };

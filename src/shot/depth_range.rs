@@ -17,7 +17,7 @@ pub fn depth_range(scene: &Scene, viewpoint: &Viewpoint, mode: DepthMode) -> (f6
     let pixel_from_world = viewpoint.pixel_from_eye() * DMat4::from(pose.inverse());
     let frustum = Frustum::new(&pixel_from_world, viewpoint.size.rect(), 1.0);
     // A pass's transform can bring into view what stands outside it.
-    let transforms = scene.passes.iter().any(|pass| pass.plane.is_some());
+    let transforms = scene.passes.iter().any(|pass| pass.flat.is_some());
     let caps = scene.bodies.iter().flat_map(|body| &body.caps).map(|cap| &cap.fan);
     let seen: Vec<_> = scene
         .instances

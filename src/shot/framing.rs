@@ -107,16 +107,28 @@ impl Viewpoint {
 }
 
 impl Camera {
-    /// A turntable of `frames` cameras. Without an eye of its own, it keeps the scene in view.
+    /// A camera that gives the same frame and leaves nothing to be fitted but near and far. It has
+    /// `pose`, `intrinsics` or `height`, and its own size or else `size`.
+    pub fn fitted(&self, scene: &Scene, size: Size) -> Result<Self> {
+        let size = self.size.unwrap_or(size);
+        let view = Viewpoint::new(self, &*scene.posed(self)?, size)?.to_camera();
+        Ok(self.with_view(Self { size: Some(size), ..view }))
+    }
+
+    /// A turntable of `frames` cameras, for its own size or else `size`. Without an eye of its own, it keeps
+    /// the scene in view.
     pub fn orbit(&self, scene: &Scene, size: Size, frames: usize) -> Result<Vec<Self>> {
+        let scene = &*scene.posed(self)?;
         let turn = |step: usize, steps: usize| std::f64::consts::TAU * step as f64 / steps as f64;
-        let mut first = Viewpoint::new(self, scene, size)?;
-        if self.eye.is_none() && self.pose.is_none() {
+        let mut first = Viewpoint::new(self, scene, self.size.unwrap_or(size))?;
+        if !self.is_placed() {
             let distances =
                 (0..24).map(|step| first.orbited(turn(step, 24)).framing_distance(scene));
             first.world_from_eye.translation = first.eye_at(distances.fold(0.0, f64::max));
         }
-        Ok((0..frames).map(|frame| first.orbited(turn(frame, frames)).to_camera()).collect())
+        let view =
+            |frame| Self { size: self.size, ..first.orbited(turn(frame, frames)).to_camera() };
+        Ok((0..frames).map(|frame| self.with_view(view(frame))).collect())
     }
 }
 

@@ -5,6 +5,8 @@ mod depth_range;
 mod framing;
 mod viewpoint;
 
+use std::borrow::Cow;
+
 use glam::{DVec3, DVec4};
 
 #[cfg(feature = "window")]
@@ -12,20 +14,34 @@ pub use framing::framed_bounds;
 pub use viewpoint::Viewpoint;
 
 use crate::error::{Result, ensure};
+use crate::geometry::Size;
 use crate::options::{Mechanism, Options};
 use crate::plan::{DepthFormat, DepthMapping};
 use crate::scene::{Camera, Scene};
 use crate::view::{Bits, FrameContext, Projection};
 use depth_range::depth_range;
 
-#[derive(Clone, Copy)]
 pub struct Shot<'a> {
-    pub scene: &'a Scene,
+    /// With the camera's poses written in.
+    pub scene: Cow<'a, Scene>,
     pub camera: &'a Camera,
     pub options: &'a Options,
+    /// The camera's, or else that of the options.
+    pub size: Size,
 }
 
-impl Shot<'_> {
+impl<'a> Shot<'a> {
+    pub fn new(scene: &'a Scene, camera: &'a Camera, options: &'a Options) -> Result<Self> {
+        let (size, cutoff) = (camera.size.unwrap_or(options.size), options.alpha_cutoff);
+        ensure!(size.pixels() > 0, BadInput, "an image of {size} has no pixels");
+        ensure!(
+            (0.0..=1.0).contains(&cutoff),
+            BadInput,
+            "`alpha_cutoff` must be from 0 to 1, and is {cutoff}"
+        );
+        Ok(Self { scene: scene.posed(camera)?, camera, options, size })
+    }
+
     /// The options' depth format, or else the scene's. It may be `Auto`.
     pub fn depth_format(&self) -> DepthFormat {
         self.options.depth_format.unwrap_or(self.scene.depth.format)
@@ -33,9 +49,7 @@ impl Shot<'_> {
 
     /// What all the views of this frame share, on a device that snaps vertices to `subpixel` pixels.
     pub fn context(&self, subpixel: f32) -> Result<FrameContext> {
-        let Self { scene, camera, options } = *self;
-        let size = options.size;
-        ensure!(size.pixels() > 0, BadInput, "an image of {size} has no pixels");
+        let Self { ref scene, camera, options, size } = *self;
         let viewpoint = Viewpoint::new(camera, scene, size)?;
         let mode = options.depth_mode.unwrap_or(scene.depth_mode());
         let (near, far) = depth_range(scene, &viewpoint, mode);

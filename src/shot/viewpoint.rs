@@ -5,7 +5,7 @@ use glam::{DAffine3, DMat4, DVec2, DVec3, DVec4};
 use super::framing::framed_bounds;
 use crate::error::{Result, ensure};
 use crate::geometry::Size;
-use crate::scene::{Camera, Intrinsics, Scene};
+use crate::scene::{Camera, Intrinsics, Scene, rows_of};
 
 const DEFAULT_FOV: f64 = 45.0;
 
@@ -33,10 +33,14 @@ pub struct Viewpoint {
 }
 
 impl Viewpoint {
-    /// Fits to the scene whatever the camera leaves out.
+    /// Fits whatever the camera leaves out to the scene as it stands, and to an image of this size.
+    /// [`Camera::fitted`] heeds the camera's own `poses` and `size` too.
     pub fn new(camera: &Camera, scene: &Scene, size: Size) -> Result<Self> {
         camera.check().map_err(|fault| fault.within("camera", "the camera"))?;
-        let up = camera.up.unwrap_or(DVec3::Y).normalize();
+        let pose = camera.world_from_eye();
+        // The worlds of OpenCV and COLMAP have no agreed up, so their sky goes with the camera.
+        let default_up = camera.extrinsics.and(pose).map_or(DVec3::Y, |pose| pose.y_axis);
+        let up = camera.up.unwrap_or(default_up).normalize();
         let (focal, center) = match camera.intrinsics {
             Some(Intrinsics { fx, fy, cx, cy }) => (DVec2::new(fx, fy), DVec2::new(cx, cy) + 0.5),
             None => {
@@ -56,7 +60,7 @@ impl Viewpoint {
             near: camera.near,
             far: camera.far,
         };
-        if let Some(pose) = camera.world_from_eye() {
+        if let Some(pose) = pose {
             let ahead = (pose.translation - view.target)
                 .dot(pose.z_axis)
                 .max(1e-3 * framed_bounds(scene).diagonal());
@@ -101,7 +105,7 @@ impl Viewpoint {
     pub fn to_camera(&self) -> Camera {
         let (focal, center) = (self.focal, self.center - 0.5);
         Camera {
-            pose: Some(DMat4::from(self.world_from_eye).transpose().to_cols_array_2d()),
+            pose: Some(rows_of(self.world_from_eye)),
             // It is the scene's up, which the lighting needs. The pose has the image's.
             up: Some(self.up),
             intrinsics: self.perspective.then_some(Intrinsics {

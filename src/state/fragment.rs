@@ -201,8 +201,6 @@ pub enum Paint {
     Own,
     /// One linear colour, unlit.
     Flat(Vec4),
-    /// The object's id.
-    Id,
 }
 
 /// How a fragment combines with the colour that is there, in linear light.

@@ -26,6 +26,14 @@ pub struct Mirror {
     pub reflectance: f32,
 }
 
+/// The glass alone, with the very depth that [`mirror`] leaves. That is enough for a frame with no colour.
+pub fn glass_alone(surface: &[Step]) -> Vec<Step> {
+    restyled(surface, |glass| Pass {
+        depth: Depth { write: true, ..Depth::UNHIDDEN },
+        ..glass.clone()
+    })
+}
+
 /// Shows `reflection`, the finished steps of the `inner` view, in a mirror of the `outer` view.
 /// `surface` would draw the glass as an opaque surface, inside its mask if it has one. Afterwards
 /// the glass is such a surface, ready for decals and shadows.

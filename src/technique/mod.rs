@@ -3,6 +3,7 @@
 //!
 //! Every technique finds the scratch bits of the stencil buffer zero, and leaves them so.
 
+pub mod amodal;
 pub mod cap;
 pub mod decal;
 pub mod lines;

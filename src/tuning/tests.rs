@@ -76,11 +76,14 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
             let options =
                 Options { size: Size::new(400, 300), msaa, outputs, ..Options::default() };
             let [before, after] = renderers.each_mut().map(|renderer| {
-                let shot = Shot { scene, camera: scene.camera(), options: &options };
+                let shot = &Shot::new(scene, scene.camera(), &options).unwrap();
                 let plan = renderer.compose(shot, Scope::Picture { layers: 4 }).unwrap();
                 outline_of(
                     &renderer
-                        .tune(Job::all_for(outputs, msaa)[0].submission(plan), &options)
+                        .tune(
+                            Job::all_for(outputs, msaa, 1.0, untuned.adapter())[0].submission(plan),
+                            &options,
+                        )
                         .unwrap(),
                 )
             });
@@ -89,7 +92,9 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
             let [expected, found] =
                 [&mut untuned, &mut renderers[1]].map(|it| it.render(scene, &options).unwrap());
             assert!(
-                found.depth == expected.depth && found.ids == expected.ids,
+                found.depth == expected.depth
+                    && found.ids == expected.ids
+                    && found.normals == expected.normals,
                 "{with:?} at {msaa}x"
             );
             // Only these two round colours otherwise than the textbook frame does.

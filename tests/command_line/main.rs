@@ -1,7 +1,9 @@
 //! The program, as a user runs it.
 
+mod cameras;
 mod mistakes;
 mod outputs;
+mod reference;
 
 use std::fs;
 use std::path::Path;
@@ -71,6 +73,15 @@ impl Folder {
         let output = self.command(words).arg("--validate").output().unwrap();
         assert!(output.status.success(), "{words}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// What a run that succeeds says on standard error.
+    #[track_caller]
+    fn warnings(&self, words: &str) -> String {
+        let output = self.command(words).arg("--validate").output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{words}: {said}");
+        said
     }
 
     #[track_caller]

@@ -10,7 +10,7 @@ fn bad_usage_is_refused_before_any_work() {
         ("-o a.png --depth ./a.png", "two outputs"),
         ("-o a%d.png --depth a1%d.png --orbit 11", "two outputs"),
         ("-o a.png --orbit 2", "%04d"),
-        ("-o a.jpg", "writes .png"),
+        ("-o a.jpg", "takes .png"),
         ("-o a%d.png --orbit 2 --frame-range 2..4", "0..2"),
         ("-o a.png --size 0x4", "above 0"),
         ("-o a.png --msaa 3", "choose 1, 2, 4"),

@@ -157,3 +157,31 @@ fn saved_cameras_and_frame_ranges_give_the_same_frames_again() {
     );
     assert_ne!(folder.read("a3.png"), folder.read("a4.png"));
 }
+
+#[test]
+fn normals_and_amodal_masks_have_their_documented_shapes() {
+    let folder = Folder::new();
+    folder.write(
+        "two.toml",
+        format!("{WALL}[[object]]\nshape = 'box'\nscale = [99, 99, 1]\nposition = [0, 0, -3]"),
+    );
+    folder.run("render two.toml --size 4x2 --normals n.npy --amodal a.npy");
+    let (shape, normals) = folder.array::<f32>("n.npy");
+    assert!(shape == [2, 4, 3] && normals.chunks(3).all(|normal| normal[2] > 0.9999));
+    let (wall, behind) = ([true, true, false, false].repeat(2), vec![true; 8]);
+    assert_eq!(folder.array::<bool>("a.npy"), (vec![2, 2, 4], [wall, behind].concat()));
+    folder.refuses("render two.toml --normals n.png", 2, "--normals takes .npy");
+}
+
+#[test]
+fn the_alpha_cutoff_decides_what_the_warning_names() {
+    let folder = Folder::new();
+    folder.write("glass.toml", WALL.replace("#ff8000", "#ff800099"));
+    let render = |cutoff| {
+        folder
+            .warnings(&format!("render glass.toml --size 4x2 --ids i.npy --alpha-cutoff {cutoff}"))
+    };
+    assert!(render(0.7).contains("translucent: \"wall\""));
+    assert_eq!((render(0.5), folder.array::<u32>("i.npy").1[0]), (String::new(), 1));
+    folder.refuses("render glass.toml --ids i.npy --alpha-cutoff 2", 2, "from 0 to 1");
+}

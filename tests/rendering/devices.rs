@@ -201,7 +201,8 @@ fn an_error_tells_bad_input_from_a_missing_feature_from_a_failing_device() {
         received += 1;
         if index == 2 { Err(std::fmt::Error.into()) } else { Ok(()) }
     };
-    let stopped = renderer.render_each(&scene, &[*scene.camera(); 9], &small(), stop_at_third);
+    let stopped =
+        renderer.render_each(&scene, &vec![scene.camera().clone(); 9], &small(), stop_at_third);
     assert!(matches!(stopped, Err(Error::Stopped(cause)) if cause.is::<std::fmt::Error>()));
     assert_eq!(received, 3);
 }

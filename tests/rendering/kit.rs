@@ -132,15 +132,15 @@ pub fn assert_same_picture(case: &str, expected: &Frame, actual: &Frame) {
     });
 }
 
-/// What `--tuning` promises: the same depth, ids and stencil, and colours within 2 levels. The promise allows
+/// What `--tuning` promises: the same depth, ids, normals and stencil, and colours within 2 levels. The promise allows
 /// stray pixels on an edge, which only a driver that snaps vertices to a coarse grid is granted here.
 #[track_caller]
 pub fn assert_same_frame(case: &str, expected: &Frame, actual: &Frame) {
     let has_coarse_grid = support::has_coarse_grid();
     assert_same_picture(case, expected, actual);
     judge(case, &expected.color, actual, |at| {
-        let [found, wanted] =
-            [actual, expected].map(|it| ((it.depth[at], it.ids[at], it.stencil[at]), it.color[at]));
+        let [found, wanted] = [actual, expected]
+            .map(|it| ((it.depth[at], it.ids[at], it.stencil[at], it.normals[at]), it.color[at]));
         let is_close = found.1.into_iter().zip(wanted.1).all(|(a, b)| a.abs_diff(b) <= 2);
         (found.0 != wanted.0 || !(is_close || has_coarse_grid))
             .then(|| format!("{found:?}, not {wanted:?}"))

@@ -65,7 +65,7 @@ fn each_texel_of_a_blended_texture_is_solid_or_translucent_by_its_own_alpha() {
     let image = RgbaImage::from_fn(4, 1, |x, _| [255, 0, 0, [255, 253, 128, 0][x as usize]].into());
     let sampler = Sampler { magnify: Filter::Nearest, ..Sampler::default() };
     let scene = card(textured(Texture::with_sampler(image, sampler), Alpha::Blend));
-    assert_eq!(build(&scene).wholly_translucent(), [""; 0]);
+    assert_eq!(build(&scene).wholly_translucent(0.99), [""; 0]);
     let frame = draw(&mut renderer(), &scene, &square(16));
     let quarters = [2, 6, 10, 14].map(|x| frame.index(x, 8));
     assert_eq!(
@@ -81,7 +81,7 @@ fn a_translucent_copy_of_a_mesh_shows_all_over_the_original() {
     let scene = describe(
         json!({ "object": [{ "shape": "sphere", "color": "#ff0000" }, { "shape": "sphere", "color": "#0000ff80" }] }),
     );
-    assert_eq!(build(&scene).wholly_translucent(), ["object 2"]);
+    assert_eq!(build(&scene).wholly_translucent(0.99), ["object 2"]);
     let mut renderer = renderer();
     for options in kit::settings(&renderer) {
         let frame = draw(&mut renderer, &scene, &options);

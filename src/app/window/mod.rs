@@ -143,7 +143,7 @@ impl Open {
         loader: Loader,
     ) -> Result<Self> {
         // X11 counts a window's pixels in 16 bits.
-        let Size { width, height } = args.frame.size;
+        let Size { width, height } = args.frame.options().size;
         let size = LogicalSize::new(width.clamp(1, 8192), height.clamp(1, 8192));
         let attributes = Window::default_attributes().with_title("zstencil").with_inner_size(size);
         let window = Arc::new(events.create_window(attributes).context("opening the window")?);

@@ -25,7 +25,7 @@ pub enum Move {
 /// The scene's own camera, until the user moves it.
 pub struct Orbit {
     moved: Option<Viewpoint>,
-    /// The image that a scene's `intrinsics` are meant for, which the picture seldom matches.
+    /// The image that a scene's `intrinsics` are meant for if it states no `size`. The picture seldom matches it.
     calibrated_size: Size,
 }
 
@@ -41,11 +41,13 @@ impl Orbit {
 
     pub fn viewpoint(&self, scene: &Scene, size: Size) -> Result<Viewpoint> {
         let camera = scene.camera();
+        let scene = &*scene.posed(camera)?;
         Ok(match self.moved {
             Some(view) => resized(view, size),
-            None if camera.intrinsics.is_some() => {
-                resized(Viewpoint::new(camera, scene, self.calibrated_size)?, size)
-            }
+            None if camera.intrinsics.is_some() => resized(
+                Viewpoint::new(camera, scene, camera.size.unwrap_or(self.calibrated_size))?,
+                size,
+            ),
             None => Viewpoint::new(camera, scene, size)?,
         })
     }
@@ -53,8 +55,8 @@ impl Orbit {
     /// A scene's own camera is passed on untouched, so that the picture is exactly `render`'s.
     pub fn camera(&self, scene: &Scene, size: Size) -> Result<Camera> {
         match self.moved.is_none() && scene.camera().intrinsics.is_none() {
-            true => Ok(*scene.camera()),
-            false => Ok(self.viewpoint(scene, size)?.to_camera()),
+            true => Ok(Camera { size: None, ..scene.camera().clone() }),
+            false => Ok(scene.camera().with_view(self.viewpoint(scene, size)?.to_camera())),
         }
     }
 

@@ -205,7 +205,7 @@ impl Picture {
         let (size, stencil) = (drawn.plan.size, drawn.plan.format.has_stencil());
         let read_buffers = (hovering || clicked.is_some()) && drawn.buffers.is_none();
         if read_buffers {
-            let outputs = Outputs { color: false, depth: true, ids: true, stencil };
+            let outputs = Outputs { depth: true, ids: true, stencil, ..Outputs::NONE };
             drawn.buffers = Some(
                 self.renderer
                     .render_tuned(&drawn.plan, &Options { outputs, ..Options::default() })?,

@@ -44,6 +44,7 @@ impl Pending<'_> {
         let readback = self.run(area, Aspects { depth: !multisampled, ..Aspects::NONE })?;
         let mut nearness = Vec::with_capacity(area.size().pixels() + DepthPyramid::PADDING);
         if !multisampled {
+            nearness.resize(area.size().pixels(), 0.0);
             readback.depth(0..area.size().pixels(), &mut nearness, to_nearness(mapping));
         }
         if multisampled {

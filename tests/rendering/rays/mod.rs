@@ -5,7 +5,7 @@ mod check;
 
 use std::sync::Arc;
 
-use glam::{DAffine3, DMat3, DVec2, DVec3, Vec2, Vec3, Vec4};
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, Vec2, Vec3, Vec4};
 use zstencil::Size;
 use zstencil::model::{Alpha, Material, Model, Texture};
 use zstencil::plan::Blend;
@@ -51,6 +51,8 @@ pub struct Sight {
     pub light: Vec3,
     pub depth: f64,
     pub id: u32,
+    /// Of the face, on the side that is seen.
+    pub normal: DVec3,
 }
 
 /// A scene with its eye moved to the origin.
@@ -80,8 +82,12 @@ impl Body {
         let [x, y, z] = object.rotation.to_array().map(f64::to_radians);
         let turn =
             DMat3::from_rotation_z(z) * DMat3::from_rotation_y(y) * DMat3::from_rotation_x(x);
-        let linear = turn * DMat3::from_diagonal(object.scale.factors());
-        let place = DAffine3::from_mat3_translation(linear, object.position - eye);
+        let posed = match object.pose {
+            Some(rows) => DAffine3::from_mat4(DMat4::from_cols_array_2d(&rows).transpose()),
+            None => DAffine3::from_mat3_translation(turn, object.position),
+        };
+        let place =
+            DAffine3::from_translation(-eye) * posed * DAffine3::from_scale(object.scale.factors());
         let shape = || Arc::new(Model::from(object.shape.unwrap().mesh()));
         let model = object.geometry.clone().unwrap_or_else(shape);
         let texture = object.texture.as_ref().map(|file| Arc::new(Texture::read(file).unwrap()));
@@ -182,8 +188,15 @@ impl Rays {
         self.trace([solid, translucent].map(|it| self.ray(it)), self.scene.mirror_bounces)
     }
 
+    /// Whether the object with this index would show at a point, if nothing hid it.
+    pub fn covers(&self, index: usize, point: DVec2) -> bool {
+        let (body, ray) = (&self.bodies[index], self.ray(point));
+        let is_surface = body.object.visible && body.object.decal.is_none();
+        is_surface && self.unmasked(&body.object, ray) && !body.hits(index, ray).is_empty()
+    }
+
     fn ray(&self, point: DVec2) -> Ray {
-        let (camera, extent) = (self.scene.camera, self.size.extent());
+        let (camera, extent) = (&self.scene.camera, self.size.extent());
         let forward = (camera.target.unwrap() - camera.eye.unwrap()).normalize();
         let right = forward.cross(camera.up.unwrap_or(DVec3::Y)).normalize();
         let sideways = |by: DVec2| right * by.x + forward.cross(right) * by.y;
@@ -275,7 +288,7 @@ impl Rays {
                 light *= if self.in_shadow(point, lamp) { 1.0 - strength } else { 1.0 };
             }
         }
-        Sight { light, depth: hit.t, id: hit.body as u32 + 1 }
+        Sight { light, depth: hit.t, id: hit.body as u32 + 1, normal: hit.normal }
     }
 
     fn way_to(&self, light: &Light, point: DVec3) -> DVec3 {
