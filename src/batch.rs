@@ -1,31 +1,30 @@
-//! Many frames of one scene. The host composes the next frame while the device draws the last.
-//!
-//! On a device that is a CPU, two workers take turns, each with a renderer of its own. Much of a frame
-//! on lavapipe runs on one thread (setting triangles up, clears, copies, and our own culling), and the
-//! second worker fills those gaps.
+//! Many frames of one scene. One renderer composes the next frame while the device draws the last, and
+//! on a device that is a CPU several [workers](crate::Workers) draw at once.
 
+use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError, mpsc};
 
 use crate::error::{CallbackError, Doing, Error, Result, ensure};
 use crate::frame::{Frame, FrameMut};
-use crate::gpu::ShortCut;
 use crate::options::Options;
-use crate::renderer::{Renderer, Started, Worker};
+use crate::renderer::{Renderer, Started};
 use crate::scene::{Camera, Scene};
 use crate::shot::Shot;
-use crate::tuning::Threads;
+use crate::workers::Workers;
 
-/// A shorter batch does not repay a second worker, which must compile its own pipelines.
-const FEWEST_FOR_WORKERS: usize = 3;
-
-/// Takes each frame, with its index among the cameras that were given.
-type Receive<'a> = dyn FnMut(usize, &mut Frame) -> Result<()> + 'a;
-
-/// What all the frames of a batch share.
+/// What the frames of a batch are drawn from.
 #[derive(Clone, Copy)]
 struct Batch<'a> {
     scene: &'a Scene,
+    cameras: &'a [Camera],
     options: &'a Options,
+}
+
+/// A frame for a worker to draw: its index, arrays to draw it in, and where to send them.
+struct Order {
+    index: usize,
+    frame: Frame,
+    deliver: mpsc::Sender<Result<Frame>>,
 }
 
 impl Renderer {
@@ -40,12 +39,15 @@ impl Renderer {
         options: &Options,
         mut receive: impl FnMut(usize, &mut Frame) -> Result<(), CallbackError>,
     ) -> Result<()> {
-        let batch = Batch { scene, options };
-        let receive: &mut Receive =
-            &mut |index, frame| receive(index, frame).map_err(Error::Stopped);
-        self.with_workers(cameras.len(), |first, second| match second {
-            Some(second) => batch.render_in_pairs(first, second, cameras, receive),
-            None => batch.render_frames(first, cameras.iter(), receive),
+        let batch = Batch { scene, cameras, options };
+        let mut receive = |index, frame: &mut Frame| receive(index, frame).map_err(Error::Stopped);
+        if let Some(workers) = self.workers_for(cameras.len()) {
+            return batch.deliver_in_order(self, workers, receive);
+        }
+        let mut frame = Frame::default();
+        batch.overlapped(self, |renderer, index, started| {
+            renderer.finish_in(started, &mut frame)?;
+            receive(index, &mut frame)
         })
     }
 
@@ -59,165 +61,125 @@ impl Renderer {
         scene: &Scene,
         cameras: &[Camera],
         options: &Options,
-        frames: Vec<FrameMut>,
+        mut frames: Vec<FrameMut>,
         finished: impl Fn(usize, &FrameMut) -> Result<(), CallbackError> + Sync,
     ) -> Result<()> {
-        let (count, given) = (cameras.len(), frames.len());
+        let (batch, count, given) =
+            (Batch { scene, cameras, options }, cameras.len(), frames.len());
         ensure!(
             given == count,
             BadInput,
             "there are {count} cameras, but arrays for {given} frames"
         );
-        let queue = Mutex::new(cameras.iter().zip(frames.into_iter().enumerate()));
+        let finish = |renderer: &mut Self, index, started: Started, arrays: &mut FrameMut| {
+            renderer.finish(started, arrays)?;
+            finished(index, arrays).map_err(Error::Stopped)
+        };
+        let Some(workers) = self.workers_for(count) else {
+            return batch.overlapped(self, |renderer, index, started| {
+                finish(renderer, index, started, &mut frames[index])
+            });
+        };
+        let queue = Mutex::new(frames.iter_mut().enumerate());
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
         let work = |renderer: &mut Self| {
-            let finish =
-                |renderer: &mut Self, started: Started, (index, mut arrays): (usize, FrameMut)| {
-                    renderer.finish(started, &mut arrays)?;
-                    finished(index, &arrays).map_err(Error::Stopped)
-                };
-            let result =
-                Batch { scene, options }.render_in_turn(renderer, std::iter::from_fn(next), finish);
-            // With the queue empty, the other worker stops too.
+            let result = std::iter::from_fn(next).try_for_each(|(index, arrays)| {
+                let started = batch.start(renderer, index)?;
+                finish(renderer, index, started, arrays)
+            });
+            // With the queue empty, the other workers stop too.
             result.inspect_err(|_| while next().is_some() {})
         };
-        self.with_workers(count, |first, second| match second {
-            Some(Worker { renderer, threads }) => {
-                let mut of_second = Ok(());
-                let of_first = threads.in_place_scope(|scope| {
-                    scope.spawn(|_| of_second = work(renderer));
-                    work(first)
-                });
-                of_first.and(of_second)
-            }
-            None => work(first),
-        })
+        self.with_workers(workers, work, || Ok(()))
     }
-
-    /// Runs a batch of this many frames, with a second worker if one pays.
-    fn with_workers(
-        &mut self,
-        frames: usize,
-        run: impl FnOnce(&mut Self, Option<&mut Worker>) -> Result<()>,
-    ) -> Result<()> {
-        if frames < FEWEST_FOR_WORKERS
-            || !self.gpu.profile().takes(ShortCut::Workers)
-            || cores() == 1
-        {
-            return run(self, None);
-        }
-        let mut second = match self.second_worker.take() {
-            Some(second) => second,
-            None => Box::new(Worker {
-                renderer: Self::on(self.gpu.sibling()?),
-                threads: rayon::ThreadPoolBuilder::new()
-                    .num_threads(cores() / 2)
-                    .build()
-                    .doing("starting a worker")?,
-            }),
-        };
-        let threads = if workers_fill_the_machine(frames) { Threads::One } else { Threads::All };
-        (self.threads, second.renderer.threads) = (threads, threads);
-        let result = run(self, Some(&mut second));
-        (self.threads, self.second_worker) = (Threads::All, Some(second));
-        result
-    }
-}
-
-fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-/// Whether the two workers of such a batch would keep every core busy by themselves.
-pub fn workers_fill_the_machine(frames: usize) -> bool {
-    frames >= FEWEST_FOR_WORKERS && cores() == 2
 }
 
 impl<'a> Batch<'a> {
-    /// Starts a frame for each camera, and has `finish` wait for it. With cores to spare, each frame is started
-    /// before the last is finished. Without, it is better to read each while it is still in the cache.
-    fn render_in_turn<T>(
+    fn start(self, renderer: &mut Renderer, index: usize) -> Result<Started<'a>> {
+        renderer.start(Shot::new(self.scene, &self.cameras[index], self.options)?)
+    }
+
+    /// Starts each frame before `finish` waits for the one before it.
+    fn overlapped(
         self,
         renderer: &mut Renderer,
-        mut frames: impl Iterator<Item = (&'a Camera, T)>,
-        mut finish: impl FnMut(&mut Renderer, Started, T) -> Result<()>,
+        mut finish: impl FnMut(&mut Renderer, usize, Started) -> Result<()>,
     ) -> Result<()> {
-        let mut start = |renderer: &mut Renderer| {
-            let (camera, destination) = frames.next()?;
-            let shot = Shot::new(self.scene, camera, self.options);
-            Some((shot.and_then(|shot| renderer.start(shot)), destination))
-        };
         let mut ahead = None;
-        while let Some((started, destination)) = ahead.take().or_else(|| start(renderer)) {
-            let started = started?;
-            if renderer.threads == Threads::All {
-                // If the next frame fails, this one is still delivered first.
-                ahead = start(renderer);
-            }
-            finish(renderer, started, destination)?;
+        for index in 0..self.cameras.len() {
+            let started = ahead.take().unwrap_or_else(|| self.start(renderer, index))?;
+            // If the next frame fails, this one is still delivered first.
+            ahead = (index + 1 < self.cameras.len()).then(|| self.start(renderer, index + 1));
+            finish(renderer, index, started)?;
         }
         Ok(())
     }
 
-    /// Hands `receive` a frame for each camera, in one set of arrays that is used again.
-    fn render_frames(
+    /// The workers draw in any order, and `receive` gets their frames in order, on this thread.
+    fn deliver_in_order(
         self,
         renderer: &mut Renderer,
-        cameras: impl Iterator<Item = &'a Camera>,
-        receive: &mut Receive,
+        workers: Workers,
+        mut receive: impl FnMut(usize, &mut Frame) -> Result<()>,
     ) -> Result<()> {
-        let mut frame = Frame::default();
-        self.render_in_turn(renderer, cameras.zip(0..), |renderer, started, index| {
-            let mut arrays = frame.sized(started.shot.size, started.lengths);
-            renderer.finish(started, &mut arrays)?;
-            receive(index, &mut frame)
+        let (give_order, orders) = mpsc::channel::<Order>();
+        let orders = Mutex::new(orders);
+        let work = |renderer: &mut Renderer| {
+            // This ends when no more orders can come.
+            for Order { index, mut frame, deliver } in
+                std::iter::from_fn(|| orders.lock().ok()?.recv().ok())
+            {
+                let drawn =
+                    self.start(renderer, index).and_then(|it| renderer.finish_in(it, &mut frame));
+                // Once the batch has failed, nobody waits for this frame.
+                _ = deliver.send(drawn.map(|()| frame));
+            }
+            Ok(())
+        };
+        renderer.with_workers(workers, work, move || {
+            let mut unordered = 0..self.cameras.len();
+            let mut order_next = |frame| {
+                let (index, (deliver, delivery)) = (unordered.next()?, mpsc::channel());
+                give_order.send(Order { index, frame, deliver }).ok().map(|()| (index, delivery))
+            };
+            // A few sets of arrays go round, which bounds both the memory and how far the workers run ahead.
+            let mut due: VecDeque<_> =
+                (0..=workers.count).filter_map(|_| order_next(Frame::default())).collect();
+            while let Some((index, delivery)) = due.pop_front() {
+                let mut frame = delivery.recv().doing("waiting for a worker")??;
+                receive(index, &mut frame)?;
+                due.extend(order_next(frame));
+            }
+            Ok(())
         })
     }
+}
 
-    /// `first` renders the even frames on this thread, and `second` the odd ones on another. `receive`
-    /// gets them all in order, on this thread.
-    fn render_in_pairs(
-        self,
-        first: &mut Renderer,
-        Worker { renderer: second, threads }: &mut Worker,
-        cameras: &'a [Camera],
-        receive: &mut Receive,
-    ) -> Result<()> {
-        let [even, odd] = [0, 1].map(|start| cameras.iter().skip(start).step_by(2));
-        let hung_up = || Error::Device("a worker of the batch has stopped".into());
-        threads.in_place_scope(|scope| {
-            // Finished frames come one way, and their arrays go back the other, to be used again.
-            let (send_frame, finished) = mpsc::sync_channel(1);
-            let (give_back, given_back) = mpsc::channel();
-            scope.spawn(move |_| {
-                let mut send = |index, frame: &mut Frame| {
-                    send_frame.send(Ok(std::mem::take(frame))).map_err(|_| hung_up())?;
-                    // Two sets of arrays go round. By now the first worker is done with the one before.
-                    if index > 0 {
-                        *frame = given_back.recv().map_err(|_| hung_up())?;
-                    }
-                    Ok(())
-                };
-                if let Err(error) = self.render_frames(second, odd, &mut send) {
-                    // If the first worker has stopped already, its error is the one to report.
-                    let _ = send_frame.send(Err(error));
-                }
-            });
-            let receive_odd = |due: Option<usize>, receive: &mut Receive| {
-                let Some(index) = due.filter(|&index| index < cameras.len()) else { return Ok(()) };
-                let mut frame = finished.recv().map_err(|_| hung_up())??;
-                receive(index, &mut frame)?;
-                // After its last frame, the second worker takes nothing back.
-                let _ = give_back.send(frame);
-                Ok(())
-            };
-            // Each odd frame is fetched as late as can be, so that neither worker waits for the other.
-            let mut due = None;
-            let result = self.render_frames(first, even, &mut |index, frame| {
-                receive_odd(due.take(), receive)?;
-                receive(2 * index, frame).inspect(|()| due = Some(2 * index + 1))
-            });
-            receive_odd(due, receive).and(result)
-        })
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::Size;
+
+    #[test]
+    fn more_workers_than_cores_deliver_in_order_up_to_a_frame_that_fails() {
+        let scene = &Scene::from_toml("object = [{ shape = 'torus' }]").unwrap();
+        let options = &Options { size: Size::new(24, 16), ..Options::default() };
+        let mut cameras = scene.camera().orbit(scene, options.size, 30).unwrap();
+        cameras[21].fov = Some(-1.0);
+        let (mut renderer, mut frames) = (Renderer::new().unwrap(), Vec::new());
+        let keep = |_, frame: &mut Frame| {
+            frames.push(frame.clone());
+            Ok(())
+        };
+        let workers = Workers { count: 5, cores_each: 1 };
+        let result = Batch { scene, cameras: &cameras, options }.deliver_in_order(
+            &mut renderer,
+            workers,
+            keep,
+        );
+        assert!(matches!(result, Err(Error::BadInput(_))));
+        let expected =
+            cameras[..21].iter().map(|it| renderer.render_from(scene, it, options).unwrap());
+        assert!(expected.eq(frames));
     }
 }

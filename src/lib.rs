@@ -60,6 +60,8 @@ mod layers;
 
 mod renderer;
 
+mod workers;
+
 mod batch;
 
 pub mod inspect;
@@ -79,3 +81,4 @@ pub use options::{Mechanism, Options, Outputs};
 pub use renderer::Renderer;
 pub use scene::{Camera, Scene};
 pub use shot::Viewpoint;
+pub use workers::Workers;

@@ -11,7 +11,7 @@ use crate::options::{Options, Outputs};
 use crate::plan::{DepthFormat, Plan};
 use crate::scene::{Camera, Scene};
 use crate::shot::Shot;
-use crate::tuning::{self, Threads};
+use crate::tuning;
 
 /// A Vulkan device that renders scenes. It keeps pipelines, meshes and textures between frames.
 ///
@@ -20,23 +20,15 @@ use crate::tuning::{self, Threads};
 pub struct Renderer {
     pub(crate) gpu: Gpu,
     pub(crate) layers: LayerGuess,
-    /// Only a batch changes these two.
-    pub(crate) threads: Threads,
-    pub(crate) second_worker: Option<Box<Worker>>,
-}
-
-/// A second renderer, which draws some of the frames of a batch.
-pub(crate) struct Worker {
-    pub renderer: Renderer,
-    /// It runs in these, and not in rayon's global pool, whose threads a forked process has lost.
-    pub threads: rayon::ThreadPool,
+    /// The same device, opened again for batches: see `workers.rs`.
+    pub(crate) workers: Vec<Self>,
 }
 
 /// A frame whose drawings the device has been given.
 pub(crate) struct Started<'a> {
-    pub shot: Shot<'a>,
+    shot: Shot<'a>,
     /// Of the arrays that it will fill.
-    pub lengths: Lengths,
+    lengths: Lengths,
     drawings: Vec<(Job, InFlight)>,
 }
 
@@ -52,7 +44,7 @@ impl Renderer {
     }
 
     pub(crate) fn on(gpu: Gpu) -> Self {
-        Self { gpu, layers: LayerGuess::default(), threads: Threads::All, second_worker: None }
+        Self { gpu, layers: LayerGuess::default(), workers: Vec::new() }
     }
 
     /// The device that was opened.
@@ -62,7 +54,7 @@ impl Renderer {
 
     /// The bytes of device memory that it holds now.
     pub fn device_memory(&self) -> u64 {
-        self.gpu.memory() + self.second_worker.as_ref().map_or(0, |it| it.renderer.device_memory())
+        self.gpu.memory() + self.workers.iter().map(Self::device_memory).sum::<u64>()
     }
 
     /// Renders a scene with its own camera.
@@ -79,8 +71,7 @@ impl Renderer {
     ) -> Result<Frame> {
         let (started, mut frame) =
             (self.start(Shot::new(scene, camera, options)?)?, Frame::default());
-        let mut arrays = frame.sized(started.shot.size, started.lengths);
-        self.finish(started, &mut arrays)?;
+        self.finish_in(started, &mut frame)?;
         Ok(frame)
     }
 
@@ -131,6 +122,12 @@ impl Renderer {
             self.draw_amodal(&shot, arrays)?;
         }
         Ok(())
+    }
+
+    /// [`Self::finish`], into a frame whose arrays are made to fit.
+    pub(crate) fn finish_in(&mut self, started: Started, frame: &mut Frame) -> Result<()> {
+        let mut arrays = frame.sized(started.shot.size, started.lengths);
+        self.finish(started, &mut arrays)
     }
 
     fn draw_amodal(&mut self, shot: &Shot, arrays: &mut FrameMut) -> Result<()> {
@@ -220,7 +217,7 @@ impl Renderer {
     }
 
     pub(crate) fn tune(&mut self, submission: Submission, options: &Options) -> Result<Submission> {
-        tuning::tune(submission, &mut self.gpu, options, self.threads)
+        tuning::tune(submission, &mut self.gpu, options)
     }
 
     fn submit(&mut self, submission: Submission, options: &Options) -> Result<InFlight> {

@@ -6,6 +6,8 @@ use pyo3::prelude::*;
 use serde::Deserialize;
 use zstencil::{FrameMut, Outputs, Size};
 
+use crate::buffers::Buffers;
+
 /// A word of the argument `outputs`.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,9 +52,10 @@ pub struct Frames {
 }
 
 impl Frames {
-    /// Empty arrays, with the axis `leading` in front if there is one, for a scene of this many `ids`.
+    /// Arrays to be filled, with the axis `leading` in front if there is one, for a scene of this many `ids`.
     pub fn new(
         py: Python,
+        buffers: &mut Buffers,
         outputs: Outputs,
         leading: Option<usize>,
         size: Size,
@@ -62,12 +65,12 @@ impl Frames {
         let shape =
             |wanted: bool, own: &[usize]| wanted.then(|| [leading.as_slice(), own].concat());
         Ok(Self {
-            color: zeros(py, shape(outputs.color, &[height, width, 4]))?,
-            depth: zeros(py, shape(outputs.depth, &[height, width]))?,
-            ids: zeros(py, shape(outputs.ids, &[height, width]))?,
-            stencil: zeros(py, shape(outputs.stencil, &[height, width]))?,
-            normals: zeros(py, shape(outputs.normals, &[height, width, 3]))?,
-            amodal: zeros(py, shape(outputs.amodal, &[ids, height, width]))?,
+            color: array(py, buffers, shape(outputs.color, &[height, width, 4]))?,
+            depth: array(py, buffers, shape(outputs.depth, &[height, width]))?,
+            ids: array(py, buffers, shape(outputs.ids, &[height, width]))?,
+            stencil: array(py, buffers, shape(outputs.stencil, &[height, width]))?,
+            normals: array(py, buffers, shape(outputs.normals, &[height, width, 3]))?,
+            amodal: array(py, buffers, shape(outputs.amodal, &[ids, height, width]))?,
         })
     }
 
@@ -93,11 +96,12 @@ impl Frames {
     }
 }
 
-/// It goes through Python, so that too large an array is a `MemoryError`.
-fn zeros<T: Element>(py: Python, shape: Option<Vec<usize>>) -> PyResult<Array<T>> {
-    let Some(shape) = shape else { return Ok(None) };
-    let array = py.import("numpy")?.call_method1("zeros", (shape, numpy::dtype::<T>(py)))?;
-    Ok(Some(array.cast_into()?.unbind()))
+fn array<T: Element>(
+    py: Python,
+    buffers: &mut Buffers,
+    shape: Option<Vec<usize>>,
+) -> PyResult<Array<T>> {
+    shape.map(|shape| buffers.array(py, shape)).transpose()
 }
 
 fn lend<'py, T: Element>(py: Python<'py>, array: &Array<T>) -> Option<PyReadwriteArrayDyn<'py, T>> {

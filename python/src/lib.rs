@@ -2,6 +2,7 @@
 //! `zstencil.pyi` has the types, and `docs/python.md` the manual.
 
 mod arrays;
+mod buffers;
 mod cameras;
 mod frames;
 mod mesh;

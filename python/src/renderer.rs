@@ -6,8 +6,11 @@ use std::sync::atomic::Ordering;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
-use zstencil::{Camera, DeviceOptions, Error, FrameMut, Options, Size, Validation, warnings};
+use zstencil::{
+    Camera, DeviceOptions, Error, FrameMut, Options, Size, Validation, Workers, warnings,
+};
 
+use crate::buffers::Buffers;
 use crate::cameras::Placement;
 use crate::frames::{Frames, Output, outputs};
 use crate::scene::Scene;
@@ -30,6 +33,9 @@ pub struct Renderer {
 struct Device {
     renderer: zstencil::Renderer,
     threads: Threads,
+    buffers: Buffers,
+    /// How many workers the renderer has.
+    workers: usize,
     validation: Option<Validation>,
     /// How many of its messages have been raised.
     messages_raised: usize,
@@ -52,9 +58,19 @@ impl Renderer {
                     other => raised(other),
                 }
             })?;
+        if renderer.adapter().is_cpu() {
+            zstencil::keep_freed_memory();
+        }
         Ok(Self {
             name: renderer.adapter().name.clone(),
-            device: Some(Mutex::new(Device { renderer, threads, validation, messages_raised: 0 })),
+            device: Some(Mutex::new(Device {
+                renderer,
+                threads,
+                buffers: Buffers::default(),
+                workers: 0,
+                validation,
+                messages_raised: 0,
+            })),
             process: std::process::id(),
         })
     }
@@ -142,8 +158,16 @@ impl Device {
         is_batch: bool,
     ) -> PyResult<(Frames, Vec<usize>)> {
         self.renderer.adapter().check_size(options.size).map_err(raised)?;
+        self.open_workers(py, cameras.len())?;
         let leading = is_batch.then_some(cameras.len());
-        let frames = Frames::new(py, options.outputs, leading, options.size, scene.labels().len())?;
+        let frames = Frames::new(
+            py,
+            &mut self.buffers,
+            options.outputs,
+            leading,
+            options.size,
+            scene.labels().len(),
+        )?;
         let (renderer, (note_empty, empty)) = (&mut self.renderer, std::sync::mpsc::channel());
         let drawn = frames.fill(py, cameras.len(), |arrays| {
             self.threads.run(py, |must_stop| {
@@ -164,6 +188,26 @@ impl Device {
         let mut empty: Vec<_> = empty.try_iter().collect();
         empty.sort_unstable();
         Ok((frames, empty))
+    }
+
+    /// Opens the workers of a batch, each with lavapipe's threads for its share of the cores. The renderer
+    /// itself keeps them all, for single frames.
+    fn open_workers(&mut self, py: Python, frames: usize) -> PyResult<()> {
+        let Some(wanted) = self.renderer.workers_for(frames).filter(|it| it.count > self.workers)
+        else {
+            return Ok(());
+        };
+        // The GIL is held throughout, so no other Python thread sees the variable.
+        let (os, variable) = (py.import("os")?, Workers::LAVAPIPE_THREADS);
+        let is_ours = !os.getattr("environ")?.contains(variable)?;
+        if is_ours {
+            os.call_method1("putenv", (variable, wanted.lavapipe_threads().to_string()))?;
+        }
+        let opened = self.renderer.open_workers(wanted.count);
+        if is_ours {
+            os.call_method1("unsetenv", (variable,))?;
+        }
+        opened.map(|()| self.workers = wanted.count).map_err(raised)
     }
 
     fn raise_validation(&mut self) -> PyResult<()> {

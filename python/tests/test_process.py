@@ -60,6 +60,25 @@ def test_after_fork_an_old_renderer_is_an_error_and_a_new_one_works():
     assert child.exitcode == 0 and np.array_equal(render(held[0]), expected)
 
 
+def test_a_large_arrays_memory_is_used_again_only_once_every_view_of_it_is_gone(cube):
+    renderer = zstencil.Renderer()
+
+    def render(seed):
+        poses = {"part": random_poses(seed, 9)}
+        return renderer.render(cube, K=K, poses=poses, size=(1024, 1024), outputs=["depth"]).depth
+
+    for hold in (lambda it: it[4, :99].T), memoryview:
+        first = render(1)
+        address, held = first.ctypes.data, hold(first)
+        expected, first = np.array(held), None
+        second = render(2)
+        assert second.ctypes.data != address and np.array_equal(held, expected)
+        held = None
+        third = render(2)
+        assert third.ctypes.data == address and np.array_equal(third, second)
+        second = third = None
+
+
 def test_memory_stays_flat_over_many_calls(cube):
     """CALLS=100000 runs it for longer. The layer's own memory is left out."""
     renderer, poses, calls = zstencil.Renderer(), random_poses(4, 100), int(os.environ.get("CALLS", "5000"))

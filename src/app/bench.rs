@@ -8,7 +8,7 @@ use serde_json::json;
 use super::args::BenchArgs;
 use super::{expect_frames, json, open};
 use crate::scene::Assets;
-use crate::{Camera, DeviceOptions};
+use crate::{Camera, DeviceOptions, Workers};
 
 const WARM_UP_FRAMES: usize = 3;
 
@@ -20,9 +20,12 @@ pub fn run(args: &BenchArgs, device: &DeviceOptions) -> Result<String> {
     let cameras = &args.cameras.all(listed, &scene, &args.frame)?[frames];
     let size = cameras[0].size.unwrap_or(options.size);
 
+    // Every worker must be opened, and compile its pipelines, before the clock starts.
+    let warm_up =
+        renderer.workers_for(cameras.len()).map_or(WARM_UP_FRAMES, Workers::fewest_frames);
     let mut run =
         |cameras: &[Camera]| renderer.render_each(&scene, cameras, &options, |_, _| Ok(()));
-    run(&vec![cameras[0].clone(); WARM_UP_FRAMES])?;
+    run(&vec![cameras[0].clone(); warm_up])?;
     let start = Instant::now();
     run(cameras)?;
     let (frames, device) = (cameras.len(), &renderer.adapter().name);

@@ -23,7 +23,7 @@ use anyhow::Result;
 use clap::CommandFactory;
 
 use crate::scene::Assets;
-use crate::{DeviceOptions, Renderer, Scene, Tuning, Validation};
+use crate::{DeviceOptions, Renderer, Scene, Tuning, Validation, Workers};
 use args::{Cli, Command, SceneArgs};
 #[cfg(feature = "window")]
 use window::view;
@@ -151,7 +151,7 @@ fn open(
 /// Prepares the process for a batch. It must come before the device is opened, and before any thread starts.
 fn expect_frames(count: usize, device: &DeviceOptions) {
     let may_have_workers = matches!(device.tuning, Tuning::Auto | Tuning::Cpu);
-    if may_have_workers && crate::batch::workers_fill_the_machine(count) {
-        crate::gpu::lavapipe::host::one_thread_for_each_lavapipe();
+    if let Some(workers) = Workers::for_frames(count).filter(|_| may_have_workers) {
+        crate::gpu::lavapipe::host::set_threads_of_each_lavapipe(workers.lavapipe_threads());
     }
 }

@@ -49,7 +49,7 @@ pub enum ShortCut {
     Pacing,
     /// See `lavapipe/host.rs`.
     HugePages,
-    /// Two renderers take turns in a batch: see `batch.rs`.
+    /// Several renderers draw at once in a batch: see `workers.rs`.
     Workers,
 }
 

@@ -15,8 +15,6 @@ mod silhouette_loops;
 #[cfg(test)]
 mod tests;
 
-pub use cull::Threads;
-
 use crate::error::Result;
 use crate::gpu::{ColorTarget, Gpu, ShortCut, Submission};
 use crate::options::{Mechanism, Options};
@@ -24,12 +22,7 @@ use crate::plan::{DepthFormat, Step};
 
 /// Applies the device's rewrites. Culling may run the start of the plan in order to read its depth,
 /// and then returns only the rest, so the result must be the next thing that is submitted.
-pub fn tune(
-    mut submission: Submission,
-    gpu: &mut Gpu,
-    options: &Options,
-    threads: Threads,
-) -> Result<Submission> {
+pub fn tune(mut submission: Submission, gpu: &mut Gpu, options: &Options) -> Result<Submission> {
     let profile = gpu.profile();
     let is_picture = submission.color == Some(ColorTarget::Picture);
     // These two count on what the stencil test does, so `--without stencil-test` rules them out.
@@ -57,7 +50,7 @@ pub fn tune(
     }
     submission.encodes_in_shader = profile.takes(ShortCut::SrgbInShader) && is_picture;
     if profile.takes(ShortCut::TriangleCulling) && options.uses(Mechanism::Culling) {
-        submission = cull::rewrite(submission, gpu, threads)?;
+        submission = cull::rewrite(submission, gpu)?;
     }
     Ok(submission)
 }

@@ -27,16 +27,17 @@ pub(in crate::gpu) fn prefer_huge_pages(_memory: &[u8]) {
     }
 }
 
-/// Has each lavapipe device draw on the thread that submits to it, unless the user has chosen
-/// otherwise. When every core has a renderer of its own, more threads only pass work around.
+/// The variable from which lavapipe takes its number of threads.
+pub const THREADS: &str = "LP_NUM_THREADS";
+
+/// Has each lavapipe device start this many threads, unless the user has chosen otherwise.
 ///
 /// It works on Linux, and only before the program has started a thread or loaded the driver.
 #[cfg(feature = "cli")]
-pub(crate) fn one_thread_for_each_lavapipe() {
-    const THREADS: &str = "LP_NUM_THREADS";
+pub(crate) fn set_threads_of_each_lavapipe(count: usize) {
     let is_alone = std::fs::read_dir("/proc/self/task").is_ok_and(|threads| threads.count() == 1);
     if is_alone && std::env::var_os(THREADS).is_none() {
         // SAFETY: the kernel has just listed this thread as the only one, so nothing reads the environment meanwhile.
-        unsafe { std::env::set_var(THREADS, "0") };
+        unsafe { std::env::set_var(THREADS, count.to_string()) };
     }
 }

@@ -30,7 +30,9 @@ impl Pending<'_> {
         let is_possible =
             plan.mapping.bits.is_none() && (plan.samples == 1 || self.gpu.can_sample(plan.format));
         let pixels_per_triangle = if plan.samples == 1 { 24 } else { 16 };
-        let cost = 3_000 + area.size().pixels() / pixels_per_triangle;
+        // The wait empties the device's pipeline, which idles every core that this renderer has.
+        let wait = if rayon::current_num_threads() == 1 { 3_000 } else { 12_000 };
+        let cost = wait + area.size().pixels() / pixels_per_triangle;
         is_possible && !area.is_empty() && triangles >= cost
     }
 

@@ -34,30 +34,21 @@ use dilation::Covers;
 use pieces::Pieces;
 use snapshot::KnownSnapshot;
 
-/// How many threads culling may use.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Threads {
-    All,
-    /// The workers of a batch keep every core busy already.
-    One,
-}
-
 /// What every part of the culling needs to know of the frame.
 pub struct Context {
     /// It has no steps.
     plan: Plan,
     /// How far the device may move an edge, in pixels.
     margin: f32,
-    threads: Threads,
 }
 
 /// Returns the steps that have not been submitted yet.
-pub fn rewrite(mut submission: Submission, gpu: &mut Gpu, threads: Threads) -> Result<Submission> {
+pub fn rewrite(mut submission: Submission, gpu: &mut Gpu) -> Result<Submission> {
     let steps = std::mem::take(&mut submission.plan.steps);
     // Vertices snap to a grid, which moves an edge by less than one of its steps. The rest is for
     // the rounding in which the host and the device differ.
     let margin = 3.0 * gpu.adapter().subpixel();
-    let context = Context { plan: submission.plan.clone(), margin, threads };
+    let context = Context { plan: submission.plan.clone(), margin };
     let mut pending = Pending { submission, gpu };
     cull_steps(&context, &steps, false, &mut pending, &mut KnownSnapshot::default())?;
     Ok(pending.submission)

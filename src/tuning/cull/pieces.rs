@@ -6,9 +6,9 @@ use std::sync::Arc;
 use ash::vk::{self, StencilOp};
 use rayon::prelude::*;
 
+use super::Context;
 use super::depth_pyramid::DepthPyramid;
 use super::triangle_culler::{ScreenBounds, TriangleCuller};
-use super::{Context, Threads};
 use crate::geometry::Cluster;
 use crate::gpu::lavapipe::TRIANGLES_PER_FLUSH;
 use crate::plan::{Draws, Elements, MeshDraw, Pass, Plan, Stencil};
@@ -137,13 +137,7 @@ impl<'a> Pieces<'a> {
             };
             MeshDraw { instances, elements, ..draw.clone() }
         };
-        // Work that is never split stays on this thread.
-        let jobs = jobs.into_par_iter().with_min_len(if self.context.threads == Threads::One {
-            usize::MAX
-        } else {
-            1
-        });
-        Draws::Meshes(jobs.map(draw).filter(|draw| draw.primitives() > 0).collect())
+        Draws::Meshes(jobs.into_par_iter().map(draw).filter(|draw| draw.primitives() > 0).collect())
     }
 
     /// The pieces are of one instance.
