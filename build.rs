@@ -10,14 +10,14 @@ use std::{env, fs};
 use zstencil_link_glslang as _;
 
 /// The variants of every vertex shader for meshes: see `shaders/mesh_vertex.glsl`.
-const MESH_VERTEX: &[&str] = &["", "CLIPPED"];
+const MESH_VERTEX: &[&str] = &["", "CLIPPED", "G_BUFFER", "CLIPPED G_BUFFER"];
 /// The variants of every fragment shader for meshes: see `shaders/mesh_fragment.glsl`.
-const MESH_FRAGMENT: &[&str] = &["", "WRITES_DEPTH", "PEEL", "PEEL MULTISAMPLED"];
+const MESH_FRAGMENT: &[&str] =
+    &["", "WRITES_DEPTH", "PEEL", "PEEL MULTISAMPLED", "G_BUFFER", "WRITES_DEPTH G_BUFFER"];
 
 /// Each shader, and for each of its variants the macros to define. A variant is only for what a
-/// specialization constant cannot change: a built-in output, a capability or the type of a sampler.
-///
-/// `flat.frag` with `PEEL` becomes the static `FLAT_FRAG_PEEL`, which `src/gpu/shaders.rs` chooses by name.
+/// specialization constant cannot change: an output, a capability or the type of a sampler.
+/// `src/gpu/shaders.rs` chooses among them by these names.
 const SHADERS: [(&str, &[&str]); 16] = [
     ("flat.vert", MESH_VERTEX),
     ("flat.frag", MESH_FRAGMENT),
@@ -29,7 +29,7 @@ const SHADERS: [(&str, &[&str]); 16] = [
     ("disc.frag", MESH_FRAGMENT),
     ("ribbon.vert", &["", "SHORT", "SHORT MULTISAMPLED"]),
     ("ribbon.frag", &["", "MULTISAMPLED", "SHORT"]),
-    ("full_screen.vert", &[""]),
+    ("full_screen.vert", &["", "G_BUFFER"]),
     ("rectangles.vert", &[""]),
     ("row_distances.frag", &["", "MULTISAMPLED"]),
     ("dilate.frag", &["", "MULTISAMPLED"]),
@@ -63,11 +63,10 @@ fn shaders() -> Result<String, Box<dyn Error>> {
         for macros in variants {
             // A panic prints the compiler's message as it is, where an error would escape its lines.
             let words = compile(&compiler, file, macros).unwrap_or_else(|error| panic!("{error}"));
-            let name = format!("{file} {macros}").trim().replace(['.', ' '], "_").to_uppercase();
-            writeln!(rust, "pub static {name}: &[u32] = &{words:?};")?;
+            writeln!(rust, "({file:?}, {macros:?}, &{words:?}),")?;
         }
     }
-    Ok(rust)
+    Ok(format!("&[{rust}]"))
 }
 
 fn compile(

@@ -43,7 +43,9 @@ void main() {
     own.rgb = own.rgb * light(eye_position) + emission;
     color = OWN_COLOR ? output_material(own) : output_color(pass.paint);
 
+#ifdef G_BUFFER
     if (WRITES_NORMALS) world_normal = mat3(pass.world_from_eye) * seen_normal(eye_position);
+#endif
 
     mat4x3 axes = transpose(eye_from_model);
     float scale = max(length(axes[0]), max(length(axes[1]), length(axes[2])));

@@ -36,7 +36,7 @@ layout(set = 0, binding = 0, std140) uniform PassBlock {
 // Specialization constants. The driver compiles each pipeline with these fixed, and drops the
 // branches that are not taken.
 layout(constant_id = 0) const bool OWN_COLOR = false;     // paint the object's material, and not pass.paint
-layout(constant_id = 1) const bool IDENTIFIES = false;    // write its id to the G-buffer
+layout(constant_id = 1) const bool WRITES_NORMALS = false;  // the G-buffer has normals, and not only ids
 layout(constant_id = 2) const bool BLENDED = false;
 layout(constant_id = 3) const bool TEXTURED = false;
 layout(constant_id = 4) const bool VERTEX_COLORS = false;
@@ -53,7 +53,6 @@ layout(constant_id = 14) const bool SCISSOR_IN_SHADER = false;  // see src/gpu/p
 layout(constant_id = 15) const int REACH = 1;             // a dilation's radius, rounded up
 layout(constant_id = 16) const bool EMISSION_TEXTURED = false;
 layout(constant_id = 17) const bool MIRRORED_SAMPLES = false;   // see src/gpu/profile.rs
-layout(constant_id = 18) const bool WRITES_NORMALS = false;     // the G-buffer has normals too
 
 // Like normalize(), but a zero vector stays zero and does not become NaN.
 vec3 unit(vec3 vector) {

@@ -7,14 +7,18 @@
 
 #include "depth.glsl"
 
+#ifdef G_BUFFER
 layout(location = 8) flat in float id;
 layout(location = 9) in vec3 world_normal;
 layout(location = 1) out vec4 g_buffer;
+#endif
 
-// Writes the id, and the normal of the side that is seen, to the second colour attachment.
+// The variant G_BUFFER writes the id, and the normal of the side that is seen, to the second colour attachment.
 void identify_fragment() {
+#ifdef G_BUFFER
     vec3 normal = WRITES_NORMALS ? unit(gl_FrontFacing ? world_normal : -world_normal) : vec3(0.0);
-    if (IDENTIFIES) g_buffer = vec4(id, normal);
+    g_buffer = vec4(id, normal);
+#endif
 }
 
 // A w-buffer's depth, or a coarse buffer's. It starts from the rasterizer's own depth, which has the

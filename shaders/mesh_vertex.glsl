@@ -2,7 +2,8 @@
 // one function, every pass agrees on a triangle's depth.
 //
 // The variant CLIPPED writes gl_ClipDistance. It is a macro because a shader that so much as
-// declares that output needs the feature shaderClipDistance.
+// declares that output needs the feature shaderClipDistance. The variant G_BUFFER passes on the id
+// and the normal, for the fragment shader to write to a second colour attachment.
 
 layout(location = 0) in vec4 position;  // w is 1 unless the buffer holds one
 // These come once for each instance. Its matrices are stored by rows, so vectors go on the left.
@@ -13,9 +14,10 @@ layout(location = 6) in uint instance_id;
 layout(location = 7) in vec3 normal;  // this one comes with each vertex
 layout(location = 8) in mat3 normal_matrix;
 
-// For the G-buffer.
+#ifdef G_BUFFER
 layout(location = 8) flat out float id;
 layout(location = 9) out vec3 world_normal;
+#endif
 
 out gl_PerVertex {
     // Without `invariant`, two pipelines may round differently, and the test EQUAL would fail.
@@ -35,7 +37,9 @@ vec3 place_vertex() {
 #ifdef CLIPPED
     gl_ClipDistance[0] = dot(pass.clip_plane, eye);
 #endif
-    if (IDENTIFIES) id = float(instance_id);
+#ifdef G_BUFFER
+    id = float(instance_id);
     if (WRITES_NORMALS) world_normal = mat3(pass.world_from_eye) * unit(normal * normal_matrix);
+#endif
     return eye.xyz;
 }

@@ -144,7 +144,7 @@ impl<'a> Batch<'a> {
             };
             // A few sets of arrays go round, which bounds both the memory and how far the workers run ahead.
             let mut due: VecDeque<_> =
-                (0..=workers.count).filter_map(|_| order_next(Frame::default())).collect();
+                (0..2 * workers.count).filter_map(|_| order_next(Frame::default())).collect();
             while let Some((index, delivery)) = due.pop_front() {
                 let mut frame = delivery.recv().doing("waiting for a worker")??;
                 receive(index, &mut frame)?;

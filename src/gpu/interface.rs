@@ -97,7 +97,7 @@ impl PassBlock {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
 pub struct Constants {
     pub own_color: vk::Bool32,
-    pub identifies: vk::Bool32,
+    pub writes_normals: vk::Bool32,
     pub blended: vk::Bool32,
     pub textured: vk::Bool32,
     pub vertex_colors: vk::Bool32,
@@ -114,7 +114,6 @@ pub struct Constants {
     pub reach: u32,
     pub emission_textured: vk::Bool32,
     pub mirrored_samples: vk::Bool32,
-    pub writes_normals: vk::Bool32,
 }
 
 /// The vertex buffer bindings. Each attribute of a mesh has its own, so a pass that needs only
@@ -240,7 +239,8 @@ mod tests {
             area image_size depth_range bias_constant bias_slope bias_clamp depth_step coarse_steps far_depth
             triangle_depth opacity pixel_size width ribbon_dash ribbon_setback farthest_mark marked_bits peel_keeps_ties);
 
-        let module = rspirv::dr::load_words(crate::gpu::shaders::spirv::FULL_SCREEN_VERT).unwrap();
+        let module =
+            rspirv::dr::load_words(crate::gpu::shaders::spirv("full_screen.vert", &[])).unwrap();
         let named =
             module.debug_names.iter().find(|name| name.operands[1] == Operand::from("PassBlock"));
         let block = &named.unwrap().operands[0];

@@ -137,13 +137,11 @@ fn stencil_op_state(stencil: Stencil) -> vk::StencilOpState {
 fn attachment_states(key: &PipelineKey) -> Vec<vk::PipelineColorBlendAttachmentState> {
     let (picture, mut g_buffer) =
         (blend_state(key), vk::PipelineColorBlendAttachmentState::default());
-    if key.constants.identifies == vk::TRUE {
+    if key.program.identifies() {
         g_buffer.color_write_mask = vk::ColorComponentFlags::RGBA;
     }
     match key.formats {
-        // The row distances of a dilation are alone in their render pass.
-        Formats { depth: None, .. } => vec![picture],
-        Formats { g_buffer: None, .. } => vec![picture, picture],
+        Formats { g_buffer: None, .. } => vec![picture],
         Formats { color: None, .. } => vec![g_buffer, g_buffer],
         _ => vec![picture, g_buffer],
     }

@@ -46,7 +46,6 @@ impl PipelineKey {
         let paints = pass.paints() && framebuffer.formats.color.is_some();
         let g_buffer = framebuffer.formats.g_buffer.filter(|_| pass.identifies());
         let constants = Constants {
-            identifies: g_buffer.is_some().into(),
             writes_normals: (g_buffer == Some(GBuffer::IdsAndNormals.format())).into(),
             encode_srgb: (paints && framebuffer.unorm_view).into(),
             scissor_in_shader: (profile.scissor_leaks && pass.scissor_shows && plan.samples > 1)
@@ -54,7 +53,13 @@ impl PipelineKey {
             mirrored_samples: profile.sample_depths_are_mirrored.into(),
             ..constants(plan, pass, draw, paints)
         };
-        let program = program(pass, draw, &constants, paints || g_buffer.is_some(), profile);
+        let program = program(
+            pass,
+            draw,
+            &constants,
+            Writes { picture: paints, g_buffer: g_buffer.is_some() },
+            profile,
+        );
         let writes_depth = matches!(
             program,
             Program::Mesh { fragment: Some(FragmentDepth::Written | FragmentDepth::Peeled), .. }
@@ -127,18 +132,23 @@ fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) ->
     }
 }
 
-/// `paints` says that the pass writes to a colour attachment, be it the picture or the G-buffer.
+/// Which of the two colour attachments a pass writes to.
+struct Writes {
+    picture: bool,
+    g_buffer: bool,
+}
+
 fn program(
     pass: &Pass,
     draw: Option<&MeshDraw>,
     constants: &Constants,
-    paints: bool,
+    Writes { picture: paints, g_buffer: identifies }: Writes,
     profile: &Profile,
 ) -> Program {
     match &pass.draws {
         Draws::Meshes(_) | Draws::Volume(_) => {}
         Draws::Ribbons(ribbons) => return Program::Ribbon { short: ribbons.short },
-        Draws::FullScreenTriangle(_) => return Program::FullScreenTriangle { paints },
+        Draws::FullScreenTriangle(_) => return Program::FullScreenTriangle { paints, identifies },
         Draws::RowDistances(_) => return Program::RowDistances,
         Draws::Dilated(_) => return Program::Dilate,
     }
@@ -164,7 +174,7 @@ fn program(
     } else if constants.own_depth == vk::TRUE {
         Some(FragmentDepth::Written)
     } else {
-        (paints || discards).then_some(FragmentDepth::Untouched)
+        (paints || identifies || discards).then_some(FragmentDepth::Untouched)
     };
-    Program::Mesh { shading, clipped, fragment }
+    Program::Mesh { shading, clipped, identifies, fragment }
 }

@@ -51,7 +51,7 @@ pub fn for_frame(
     let depth =
         vk::AttachmentReference { attachment: 0, layout: Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL };
     let mut attach = |description: Option<vk::AttachmentDescription>| {
-        // The fragment shaders always have two outputs. UNUSED says to drop one that has no attachment.
+        // The fragment shaders always write a colour. Without an attachment for it, UNUSED says to drop it.
         let index = description.map_or(vk::ATTACHMENT_UNUSED, |_| attachments.len() as u32);
         attachments.extend(description);
         vk::AttachmentReference { attachment: index, layout: Layout::COLOR_ATTACHMENT_OPTIMAL }
@@ -62,11 +62,12 @@ pub fn for_frame(
         one_sample.load_op(Load::DONT_CARE).initial_layout(Layout::UNDEFINED)
     };
     let color = attach(formats.color.map(|format| attachment(format, ops.color_store)));
-    let resolves = [attach(formats.color.filter(|_| ops.resolve).map(resolved)), attach(None)];
+    let resolves = [attach(formats.color.filter(|_| ops.resolve).map(resolved))];
     let outputs = [color, attach(formats.g_buffer.map(|format| attachment(format, Store::STORE)))];
+    let count = if formats.g_buffer.is_some() { 2 } else { 1 };
     let mut subpass = vk::SubpassDescription::default()
         .depth_stencil_attachment(&depth)
-        .color_attachments(&outputs);
+        .color_attachments(&outputs[..count]);
     if ops.resolve {
         subpass = subpass.resolve_attachments(&resolves);
     }

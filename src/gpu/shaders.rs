@@ -1,10 +1,4 @@
-//! Which shaders a pipeline runs. The names are those of the files in `shaders/`, followed by the macros
-//! of a variant: `FLAT_FRAG_PEEL` is `flat.frag` compiled with `PEEL`. `build.rs` lists them all.
-
-/// The SPIR-V that `build.rs` made.
-pub mod spirv {
-    include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
-}
+//! Which shaders a pipeline runs: a file of `shaders/`, compiled with some macros. `build.rs` lists them all.
 
 use std::sync::Arc;
 
@@ -12,7 +6,18 @@ use ash::vk;
 
 use super::device::{Device, Owned};
 use crate::error::Result;
-use spirv::*;
+
+/// What `build.rs` made: each file's name, the macros of one variant, and its SPIR-V.
+static COMPILED: &[(&str, &str, &[u32])] = include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
+
+/// The SPIR-V of a file, compiled with each macro whose flag is true.
+pub fn spirv(file: &str, macros: &[(&str, bool)]) -> &'static [u32] {
+    let defined = || macros.iter().filter(|(_, is_defined)| *is_defined).map(|(name, _)| *name);
+    let found = COMPILED
+        .iter()
+        .find(|(name, macros, _)| *name == file && macros.split_whitespace().eq(defined()));
+    found.unwrap_or_else(|| panic!("build.rs lists no variant of {file} for {macros:?}")).2
+}
 
 /// A shader module, and the values of its specialization constants.
 pub struct Shader<'a> {
@@ -23,7 +28,7 @@ pub struct Shader<'a> {
 }
 
 impl<'a> Shader<'a> {
-    /// `code` is one of [`spirv`]. `constants` holds four bytes for each `constant_id`, from 0 up.
+    /// `code` comes from [`spirv`]. `constants` holds four bytes for each `constant_id`, from 0 up.
     pub fn new(
         device: &Arc<Device>,
         name: &str,
@@ -67,6 +72,8 @@ pub enum Program {
         shading: Shading,
         /// Whether it writes `gl_ClipDistance`.
         clipped: bool,
+        /// Whether it writes to the G-buffer.
+        identifies: bool,
         /// `None` if there is no work for a fragment shader: the pass only tests and writes depth and stencil.
         fragment: Option<FragmentDepth>,
     },
@@ -75,6 +82,7 @@ pub enum Program {
     },
     FullScreenTriangle {
         paints: bool,
+        identifies: bool,
     },
     RowDistances,
     Dilate,
@@ -103,68 +111,64 @@ pub enum FragmentDepth {
     Peeled,
 }
 
+impl Shading {
+    /// Its vertex shader and its fragment shader.
+    fn files(self) -> [&'static str; 2] {
+        match self {
+            Self::Flat => ["flat.vert", "flat.frag"],
+            Self::Gouraud => ["gouraud.vert", "gouraud.frag"],
+            Self::Material => ["material.vert", "material.frag"],
+            Self::Disc => ["disc.vert", "disc.frag"],
+        }
+    }
+}
+
 impl Program {
     pub fn vertex(self, multisampled: bool) -> &'static [u32] {
         match self {
-            Self::Mesh { shading, clipped, .. } => match (shading, clipped) {
-                (Shading::Flat, false) => FLAT_VERT,
-                (Shading::Flat, true) => FLAT_VERT_CLIPPED,
-                (Shading::Gouraud, false) => GOURAUD_VERT,
-                (Shading::Gouraud, true) => GOURAUD_VERT_CLIPPED,
-                (Shading::Material, false) => MATERIAL_VERT,
-                (Shading::Material, true) => MATERIAL_VERT_CLIPPED,
-                (Shading::Disc, false) => DISC_VERT,
-                (Shading::Disc, true) => DISC_VERT_CLIPPED,
-            },
-            Self::Ribbon { short: false } => RIBBON_VERT,
-            Self::Ribbon { short: true } if multisampled => RIBBON_VERT_SHORT_MULTISAMPLED,
-            Self::Ribbon { short: true } => RIBBON_VERT_SHORT,
-            Self::FullScreenTriangle { .. } => FULL_SCREEN_VERT,
-            Self::RowDistances | Self::Dilate => RECTANGLES_VERT,
+            Self::Mesh { shading, clipped, identifies, .. } => {
+                spirv(shading.files()[0], &[("CLIPPED", clipped), ("G_BUFFER", identifies)])
+            }
+            Self::Ribbon { short } => {
+                spirv("ribbon.vert", &[("SHORT", short), ("MULTISAMPLED", short && multisampled)])
+            }
+            Self::FullScreenTriangle { identifies, .. } => {
+                spirv("full_screen.vert", &[("G_BUFFER", identifies)])
+            }
+            Self::RowDistances | Self::Dilate => spirv("rectangles.vert", &[]),
         }
     }
 
     pub fn fragment(self, multisampled: bool) -> Option<&'static [u32]> {
         Some(match self {
-            Self::Mesh { shading, fragment, .. } => mesh_fragment(shading, fragment?, multisampled),
-            Self::Ribbon { short: false } if multisampled => RIBBON_FRAG_MULTISAMPLED,
-            Self::Ribbon { short: false } => RIBBON_FRAG,
-            Self::Ribbon { short: true } => RIBBON_FRAG_SHORT,
-            Self::FullScreenTriangle { paints: false } => return None,
-            Self::FullScreenTriangle { paints: true } => FLAT_FRAG,
-            Self::RowDistances if multisampled => ROW_DISTANCES_FRAG_MULTISAMPLED,
-            Self::RowDistances => ROW_DISTANCES_FRAG,
-            Self::Dilate if multisampled => DILATE_FRAG_MULTISAMPLED,
-            Self::Dilate => DILATE_FRAG,
+            Self::Mesh { shading, fragment, identifies, .. } => {
+                let (writes_depth, peels) =
+                    (fragment? == FragmentDepth::Written, fragment? == FragmentDepth::Peeled);
+                let macros = [
+                    ("WRITES_DEPTH", writes_depth),
+                    ("PEEL", peels),
+                    ("MULTISAMPLED", peels && multisampled),
+                    ("G_BUFFER", identifies),
+                ];
+                spirv(shading.files()[1], &macros)
+            }
+            Self::Ribbon { short } => {
+                spirv("ribbon.frag", &[("SHORT", short), ("MULTISAMPLED", !short && multisampled)])
+            }
+            Self::FullScreenTriangle { paints: false, identifies: false } => return None,
+            Self::FullScreenTriangle { identifies, .. } => {
+                spirv("flat.frag", &[("G_BUFFER", identifies)])
+            }
+            Self::RowDistances => spirv("row_distances.frag", &[("MULTISAMPLED", multisampled)]),
+            Self::Dilate => spirv("dilate.frag", &[("MULTISAMPLED", multisampled)]),
         })
     }
-}
 
-fn mesh_fragment(shading: Shading, depth: FragmentDepth, multisampled: bool) -> &'static [u32] {
-    let [plain, writes_depth, peel, peel_multisampled] = match shading {
-        Shading::Flat => {
-            [FLAT_FRAG, FLAT_FRAG_WRITES_DEPTH, FLAT_FRAG_PEEL, FLAT_FRAG_PEEL_MULTISAMPLED]
-        }
-        Shading::Disc => {
-            [DISC_FRAG, DISC_FRAG_WRITES_DEPTH, DISC_FRAG_PEEL, DISC_FRAG_PEEL_MULTISAMPLED]
-        }
-        Shading::Gouraud => [
-            GOURAUD_FRAG,
-            GOURAUD_FRAG_WRITES_DEPTH,
-            GOURAUD_FRAG_PEEL,
-            GOURAUD_FRAG_PEEL_MULTISAMPLED,
-        ],
-        Shading::Material => [
-            MATERIAL_FRAG,
-            MATERIAL_FRAG_WRITES_DEPTH,
-            MATERIAL_FRAG_PEEL,
-            MATERIAL_FRAG_PEEL_MULTISAMPLED,
-        ],
-    };
-    match depth {
-        FragmentDepth::Untouched => plain,
-        FragmentDepth::Written => writes_depth,
-        FragmentDepth::Peeled if multisampled => peel_multisampled,
-        FragmentDepth::Peeled => peel,
+    /// Whether it writes to the G-buffer.
+    pub fn identifies(self) -> bool {
+        matches!(
+            self,
+            Self::Mesh { identifies: true, .. } | Self::FullScreenTriangle { identifies: true, .. }
+        )
     }
 }

@@ -83,7 +83,8 @@ impl Pass {
 
     /// Whether its fragments give a pixel its id and its normal. Those belong to the surface whose depth is stored.
     pub(crate) fn identifies(&self) -> bool {
-        let has_surface = matches!(self.draws, Draws::Meshes(_) | Draws::FullScreenTriangle(_));
+        let has_surface =
+            !self.peel && matches!(self.draws, Draws::Meshes(_) | Draws::FullScreenTriangle(_));
         match self.role {
             Role::Surface | Role::Glass => has_surface && self.depth.write,
             Role::Identity => has_surface,

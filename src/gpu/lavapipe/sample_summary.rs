@@ -148,9 +148,9 @@ fn create_pipeline(
     let name = "the pipeline of a sample summary";
     let (code, constants) = match question {
         Question::FarthestDepth { reversed } => {
-            (spirv::FARTHEST_SAMPLE_COMP, [samples, reversed.into()])
+            (spirv("farthest_sample.comp", &[]), [samples, reversed.into()])
         }
-        Question::Marked { bits } => (spirv::MARKED_SAMPLES_COMP, [samples, bits.into()]),
+        Question::Marked { bits } => (spirv("marked_samples.comp", &[]), [samples, bits.into()]),
     };
     let shader =
         Shader::new(device, name, vk::ShaderStageFlags::COMPUTE, code, cast_slice(&constants))?;

@@ -16,7 +16,7 @@ use crate::plan::{Draws, Elements, MeshDraw, Pass, Plan, Stencil};
 /// A mesh with fewer triangles stays instanced: a draw of its own would cost more than it saves.
 const WORTH_CULLING: usize = 2 * Cluster::TRIANGLES;
 /// A mesh with more clusters is cut into one piece for each.
-const WORTH_SORTING: usize = 32;
+const WORTH_SORTING: usize = 6;
 /// Past this many triangles in a pass, the rest stay instanced, which bounds the memory.
 const MAX_CULLED: usize = 16 << 20;
 /// What one thread culls at a time. What is left of them becomes one draw, and that is about half.
