@@ -209,12 +209,12 @@ fn the_docs_name_every_flag() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_batch_shows_its_progress_on_a_terminal_and_nowhere_else() {
-    let (folder, words) = (Folder::new(), "render wall.toml --size 16x16 --orbit 12 -o %d.png");
+    let (folder, words) = (Folder::new(), "render wall.toml --size 16x16 --orbit 10 -o %d.png");
     assert_eq!(folder.command(words).output().unwrap().stderr, b"");
     // `script` runs it on a terminal of its own.
     let line = format!("'{}' {words}", env!("CARGO_BIN_EXE_zstencil"));
     let mut script = Command::new("script");
     script.args(["-qec", &line, "/dev/null"]).env("TERM", "xterm").current_dir(folder.0.path());
     let shown = String::from_utf8(script.output().unwrap().stdout).unwrap();
-    assert!(shown.contains("/12"), "{shown:?}");
+    assert!(shown.contains("/10"), "{shown:?}");
 }
