@@ -18,7 +18,7 @@ const MESH_FRAGMENT: &[&str] =
 /// Each shader, and for each of its variants the macros to define. A variant is only for what a
 /// specialization constant cannot change: an output, a capability or the type of a sampler.
 /// `src/gpu/shaders.rs` chooses among them by these names.
-const SHADERS: [(&str, &[&str]); 16] = [
+const SHADERS: [(&str, &[&str]); 19] = [
     ("flat.vert", MESH_VERTEX),
     ("flat.frag", MESH_FRAGMENT),
     ("gouraud.vert", MESH_VERTEX),
@@ -27,6 +27,9 @@ const SHADERS: [(&str, &[&str]); 16] = [
     ("material.frag", MESH_FRAGMENT),
     ("disc.vert", MESH_VERTEX),
     ("disc.frag", MESH_FRAGMENT),
+    ("projector.vert", &["", "CLIPPED"]),
+    ("projected_decal.frag", &["", "WRITES_DEPTH"]),
+    ("shadow_map.frag", &["", "WRITES_DEPTH"]),
     ("ribbon.vert", &["", "SHORT", "SHORT MULTISAMPLED"]),
     ("ribbon.frag", &["", "MULTISAMPLED", "SHORT"]),
     ("full_screen.vert", &["", "G_BUFFER"]),

@@ -6,6 +6,8 @@ const uint MAX_LIGHTS = 8;
 layout(set = 0, binding = 0, std140) uniform PassBlock {
     mat4 clip_from_eye;
     mat4 world_from_eye;      // for directions only
+    mat4 cube_from_eye;       // of a projector: what it reaches lies from 0 to 1
+    vec4 toward_projector;    // in eye space
     vec4 clip_plane;          // in eye space
     vec4 paint;               // the pass's one colour, if it has one
     vec4 depth_coefficients;  // depth is (x * distance + y) / (z * distance + w)
@@ -16,6 +18,7 @@ layout(set = 0, binding = 0, std140) uniform PassBlock {
     ivec4 area;               // a dilation's area, or else the scissor: left, top, right, bottom
     vec2 image_size;
     vec2 depth_range;
+    vec2 cascade;             // the distances along the view axis that the shadow map is for
     float bias_constant;
     float bias_slope;
     float bias_clamp;
@@ -31,6 +34,8 @@ layout(set = 0, binding = 0, std140) uniform PassBlock {
     float farthest_mark;      // no marked surface lies farther along the view axis
     uint marked_bits;         // the stencil bits that a dilation grows
     bool peel_keeps_ties;     // peeling also keeps what lies exactly at the snapshot's depth
+    float normal_offset;      // how far a point is lifted before it is looked up in the shadow map
+    bool shades_itself;       // a surface that is turned away from the light is in shadow
 } pass;
 
 // Specialization constants. The driver compiles each pipeline with these fixed, and drops the
@@ -53,6 +58,7 @@ layout(constant_id = 14) const bool SCISSOR_IN_SHADER = false;  // see src/gpu/p
 layout(constant_id = 15) const int REACH = 1;             // a dilation's radius, rounded up
 layout(constant_id = 16) const bool EMISSION_TEXTURED = false;
 layout(constant_id = 17) const bool MIRRORED_SAMPLES = false;   // see src/gpu/profile.rs
+layout(constant_id = 18) const bool DISCS = false;              // the draw is of points
 
 // Like normalize(), but a zero vector stays zero and does not become NaN.
 vec3 unit(vec3 vector) {

@@ -1,4 +1,4 @@
-//! The order of the techniques, and the recursion into mirrors. It needs no device.
+//! The order of the techniques, and the recursion into mirrors and portals. It needs no device.
 
 mod amodal;
 mod own_passes;
@@ -8,14 +8,14 @@ pub use amodal::{AmodalPlan, amodal_plans};
 
 use crate::error::{Result, ensure};
 use crate::plan::{DepthFormat, Plan, Step};
-use crate::select::{self, Masked, OnObject, Seen, Surface};
+use crate::select::{self, Masked, OnBase, OnObject, Opening, Seen, Surface};
 use crate::shot::Shot;
 use crate::technique::translucent::{Layers, translucent};
 use crate::technique::{cap, decal, lines, mark, mask, mirror, opaque, outline};
-use crate::technique::{planar_shadow, shadow_volume};
+use crate::technique::{planar_shadow, portal, projected_decal, shadow_map, shadow_volume, xray};
 use crate::view::{FrameContext, View};
 
-/// The most reflections that one frame may show.
+/// The most views in mirrors and portals that one frame may show.
 const MAX_REFLECTIONS: usize = 4096;
 
 /// How much of a frame is needed.
@@ -35,11 +35,12 @@ pub struct Rasterizer {
     pub format: DepthFormat,
     /// The fraction of a pixel to which vertices snap.
     pub subpixel: f32,
+    pub shadow_map_format: DepthFormat,
 }
 
 /// The plan of one frame: the scene's own passes if it has any, and else those of its techniques.
 pub fn compose(shot: &Shot, rasterizer: Rasterizer, scope: Scope) -> Result<Plan> {
-    let frame = shot.context(rasterizer.subpixel)?;
+    let frame = shot.context(rasterizer.subpixel, rasterizer.shadow_map_format)?;
     let view = View::new(&frame);
     let steps = match &shot.scene.passes[..] {
         [] => compose_view(shot, &view, scope, &mut 0)?,
@@ -52,12 +53,21 @@ fn plan_of(shot: &Shot, frame: &FrameContext, format: DepthFormat, steps: Vec<St
     let (samples, world_from_eye) = (shot.options.msaa, frame.world_from_eye.matrix3.as_mat3());
     let (size, mapping) = (frame.projection.size, frame.projection.mapping);
     let background = shot.scene.background.premultiplied();
-    let mut plan = Plan { size, samples, format, mapping, world_from_eye, background, steps };
+    let mut plan = Plan {
+        size,
+        samples,
+        format,
+        mapping,
+        world_from_eye,
+        background,
+        shadow_map: frame.shadow_map,
+        steps,
+    };
     settings::apply(&mut plan, shot.options);
     plan
 }
 
-/// All that one view shows. `reflections` counts the mirrors of the whole frame.
+/// All that one view shows. `reflections` counts the mirrors and portals of the whole frame.
 fn compose_view(
     shot: &Shot,
     view: &View,
@@ -76,34 +86,40 @@ fn compose_view(
 
     // First come the surfaces, after which depth is complete.
     let mut steps = masked_surfaces(view, select::opaque(&seen));
-    for (glass, surface) in select::mirrors(&seen) {
+    for Opening { glass, surface, portal } in select::openings(&seen) {
         *reflections += 1;
         ensure!(
             *reflections <= MAX_REFLECTIONS,
             BadInput,
-            "the mirrors would show more than {MAX_REFLECTIONS} reflections in one frame; lower \
+            "mirrors and portals would show more than {MAX_REFLECTIONS} reflections in one frame; lower \
              `mirror_bounces`, or join mirrors that share a plane into one model"
         );
         let outer = view.within(glass.rect);
-        let inner = outer.reflected(&glass.plane);
+        let inner = match &portal {
+            Some(portal) => portal::beyond(&outer, portal, &glass.plane),
+            None => outer.reflected(&glass.plane),
+        };
         let reflection = compose_view(shot, &inner, scope, reflections)?;
         let surface = masked_surfaces(&outer, [surface]);
         steps.push(mirror::mirror([&outer, &inner], glass, &surface, reflection));
     }
 
     // Then what lies on those surfaces: decals, and shadows that fall on the decals too.
-    steps.extend(on_each(view, select::decals(&seen), |view, decals| {
-        let paint =
-            |it: Masked<_>| mask::masked(view, it.key, |view| vec![decal::decal(view, it.content)]);
-        decals.into_iter().flat_map(paint).collect()
-    }));
+    steps.extend(on_each(view, select::decals(&seen), decals));
     steps.extend(on_each(view, select::planar_shadows(&seen), planar_shadow::shadow));
     steps.extend(
         select::shadow_volumes(&seen).into_iter().map(|it| shadow_volume::shadows(view, it)),
     );
+    for (cascade, receivers) in select::shadow_maps(&seen) {
+        let [casting, others] = receivers.map(|it| surfaces(view, it));
+        steps.push(shadow_map::shadow_map(view, cascade, [&casting, &others]));
+    }
 
     // Last, what lies in front of them.
     steps.extend(translucency(&seen, Layers::Perhaps(layers)));
+    steps.extend(on_each(view, select::xrays(&seen), |view, (object, color)| {
+        xray::xray(view, &surfaces(view, object), color)
+    }));
     let lines = on_each(view, select::lines(&seen), |view, all| {
         all.into_iter().flat_map(|it| lines::lines(view, it)).collect()
     });
@@ -114,7 +130,7 @@ fn compose_view(
 
 /// The opaque surfaces of a view, with no reflections.
 fn surfaces_alone(seen: &Seen) -> Vec<Step> {
-    let glasses = select::mirrors(seen).into_iter().map(|(_, surface)| surface);
+    let glasses = select::openings(seen).into_iter().map(|it| it.surface);
     let glasses = mirror::glass_alone(&masked_surfaces(seen.view, glasses));
     [masked_surfaces(seen.view, select::opaque(seen)), glasses].concat()
 }
@@ -131,6 +147,18 @@ fn surfaces(view: &View, surfaces: Vec<Surface>) -> Vec<Step> {
 fn masked_surfaces(view: &View, all: impl IntoIterator<Item = Masked<Vec<Surface>>>) -> Vec<Step> {
     let steps = |it: Masked<_>| mask::masked(view, it.key, |view| surfaces(view, it.content));
     all.into_iter().flat_map(steps).collect()
+}
+
+fn decals(view: &View, all: Vec<Masked<OnBase>>) -> Vec<Step> {
+    let paint = |view: &View, decal| match decal {
+        OnBase::Laid(decal) => decal::decal(view, decal),
+        OnBase::Projected(decal, base) => {
+            projected_decal::projected_decal(view, decal, &surfaces(view, base))
+        }
+    };
+    all.into_iter()
+        .flat_map(|it| mask::masked(view, it.key, |view| vec![paint(view, it.content)]))
+        .collect()
 }
 
 fn translucency(seen: &Seen, layers: Layers) -> Option<Step> {

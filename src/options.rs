@@ -81,7 +81,7 @@ pub enum Mechanism {
     DepthTest,
     /// Reflections and shadows leave their surfaces, and shadows darken twice.
     StencilTest,
-    /// Lines z-fight with their surfaces.
+    /// Lines z-fight with their surfaces, and a shadow map has acne.
     DepthBias,
     /// Objects are drawn in file order, translucent ones too.
     Sorting,

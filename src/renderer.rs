@@ -210,9 +210,12 @@ impl Renderer {
     }
 
     fn rasterizer(&self, format: DepthFormat) -> Result<Rasterizer> {
+        let adapter = self.adapter();
         Ok(Rasterizer {
-            format: self.adapter().depth_format(format)?,
-            subpixel: self.adapter().subpixel(),
+            format: adapter.depth_format(format)?,
+            subpixel: adapter.subpixel(),
+            // Every device can draw to D16 and sample it.
+            shadow_map_format: adapter.depth_format(DepthFormat::D32).unwrap_or(DepthFormat::D16),
         })
     }
 

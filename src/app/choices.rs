@@ -53,7 +53,7 @@ choices! {
     Mechanism {
         DepthTest: "depth-test", "The last object drawn wins";
         StencilTest: "stencil-test", "Reflections and shadows leave their surfaces, and shadows darken twice";
-        DepthBias: "depth-bias", "Lines z-fight with their surfaces";
+        DepthBias: "depth-bias", "Lines z-fight with their surfaces, and a shadow map has acne";
         Sorting: "sorting", "Objects are drawn in file order, translucent ones too";
         Culling: "culling", "Everything is sent to the device; the picture stays the same";
     }
@@ -64,6 +64,7 @@ choices! {
         Ids: "ids", "Each id in its own colour";
         Overdraw: "overdraw", "How often each pixel is shaded";
         ZFighting: "z-fighting", "Where two objects are closer than the depth buffer can tell";
+        ShadowMap: "shadow-map", "The last shadow map that is drawn: depth as the light sees it";
     }
     Tuning {
         Auto: "auto", "Those that pay on the device";

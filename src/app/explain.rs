@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 
 use super::args::ExplainArgs;
 use super::{json, open, table};
-use crate::DeviceOptions;
 use crate::inspect::{self, Event, Explanation, Outcome, PassReport};
+use crate::plan::{Attachment, Plan};
 use crate::scene::Assets;
+use crate::{DeviceOptions, Renderer, Size};
 
 pub fn run(args: &ExplainArgs, device: &DeviceOptions) -> Result<String> {
     let (scene, mut renderer) = open(&args.scene, device, &mut Assets::default())?;
@@ -27,7 +28,9 @@ pub fn run(args: &ExplainArgs, device: &DeviceOptions) -> Result<String> {
     explanation.passes.retain(|pass| chosen.is_none_or(|index| pass.number == index + 1));
     match chosen {
         _ if args.json => json(&explanation),
-        Some(_) => in_full(&explanation.passes[0]),
+        Some(index) => {
+            Ok(in_full(&explanation.passes[0])? + &sketch_of_map(&mut renderer, plan, index)?)
+        }
         None => overview(&explanation),
     }
 }
@@ -90,6 +93,28 @@ fn in_full(pass: &PassReport) -> Result<String> {
     writeln!(text, "\nDraws")?;
     pass.draws.iter().try_for_each(|draw| writeln!(text, "  {draw}"))?;
     Ok(text + &format!("\nSamples that passed: {}\n", samples(pass)))
+}
+
+/// The shadow map as text, if the pass with this index draws it.
+fn sketch_of_map(renderer: &mut Renderer, mut plan: Plan, index: usize) -> Result<String> {
+    const DARK_TO_BRIGHT: &[u8] = b" .:-=+*#%@";
+    if plan.passes()[index].attachment != Attachment::ShadowMap {
+        return Ok(String::new());
+    }
+    plan.stop_after(index);
+    let (side, map) =
+        (plan.shadow_map.side, inspect::shadow_map(renderer, &plan, Size::new(72, 48))?);
+    let mut text = format!(
+        "\nThe map, of {side}x{side}, with @ nearest to the light. `render --show shadow-map` draws it.\n"
+    );
+    // A letter is about twice as high as it is wide, so every other row is left out.
+    for row in map.color.chunks(map.size.width as usize).step_by(2) {
+        let letter = |&[_, green, ..]: &[u8; 4]| {
+            char::from(DARK_TO_BRIGHT[usize::from(green) * DARK_TO_BRIGHT.len() / 256])
+        };
+        writeln!(text, "{}", String::from_iter(row.iter().map(letter)).trim_end())?;
+    }
+    Ok(text)
 }
 
 fn history([x, y]: [u32; 2], events: &[Event]) -> Result<String> {

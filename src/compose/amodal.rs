@@ -18,7 +18,7 @@ pub struct AmodalPlan {
 
 /// An id that is out of view is in none of the plans.
 pub fn amodal_plans(shot: &Shot, rasterizer: Rasterizer) -> Result<Vec<AmodalPlan>> {
-    let frame = shot.context(rasterizer.subpixel)?;
+    let frame = shot.context(rasterizer.subpixel, rasterizer.shadow_map_format)?;
     let view = View::new(&frame);
     // Whatever shows at all is in a mask, however translucent it is.
     let all = select::by_id(&Seen::new(shot, &view).solid_from(VISIBLE_ALPHA));

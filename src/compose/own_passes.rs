@@ -1,14 +1,18 @@
 //! The `[[pass]]` tables that a scene writes for itself, as steps with exactly the state that they give.
 
-use ash::vk::CompareOp;
+use ash::vk::{CompareOp, FrontFace};
+use glam::DMat4;
 
-use crate::geometry::Rect;
+use crate::geometry::{Plane, Rect};
 use crate::plan::{Clear, Color, Cull, Depth, DepthMode, Draws, Elements, MaterialFlags, Paint};
 use crate::plan::{Pass, Role, Step};
-use crate::scene::{Instance, PassTransform, ResolvedPass};
-use crate::select::{Opacity, Seen, single};
+use crate::scene::{Instance, PassTransform, ResolvedPass, general};
+use crate::select::{Opacity, Seen, portal_of, single};
 use crate::shot::Shot;
-use crate::view::View;
+use crate::technique::portal;
+use crate::view::{View, Warp};
+
+const PURPOSE: &str = "A pass that the scene defines.";
 
 /// The table's clear, if it has one, and then its pass.
 pub fn steps(shot: &Shot, view: &View, resolved: &ResolvedPass) -> Vec<Step> {
@@ -20,6 +24,12 @@ pub fn steps(shot: &Shot, view: &View, resolved: &ResolvedPass) -> Vec<Step> {
     let reversed = shot.scene.depth_mode() == DepthMode::Reversed;
     let nearer = if reversed { CompareOp::GREATER } else { CompareOp::LESS };
     let (stencil, stencil_back) = given.stencils();
+    let placed = match given.full_screen {
+        Some(depth) => view.surface(&given.name, PURPOSE, Draws::FullScreenTriangle(depth)),
+        None => placed(shot, view, resolved),
+    };
+    let default_paint =
+        if given.full_screen.is_some() { Paint::Flat(view.frame.background) } else { Paint::Own };
     let pass = Pass {
         scissor,
         scissor_shows: given.scissor.is_some(),
@@ -36,9 +46,9 @@ pub fn steps(shot: &Shot, view: &View, resolved: &ResolvedPass) -> Vec<Step> {
         color: Color {
             write_mask: given.channels(),
             blend: given.blend,
-            ..Color::paint(given.color.map_or(Paint::Own, |color| Paint::Flat(color.linear())))
+            ..Color::paint(given.color.map_or(default_paint, |color| Paint::Flat(color.linear())))
         },
-        ..placed(shot, view, resolved)
+        ..placed
     };
     let clear = Clear {
         name: given.name.clone(),
@@ -62,34 +72,53 @@ pub fn steps(shot: &Shot, view: &View, resolved: &ResolvedPass) -> Vec<Step> {
     steps
 }
 
-/// A pass that draws the table's objects where its `transform` puts them.
+/// A pass that draws the table's objects where its `transform` puts them, as far as its `clip` keeps them.
 fn placed(shot: &Shot, view: &View, resolved: &ResolvedPass) -> Pass {
-    let instances = resolved.bodies.iter().flat_map(|&body| shot.scene.instances_of(body));
-    let pass = |seen: &Seen, instances: &[&Instance]| {
-        let purpose = "A pass that the scene defines.";
-        seen.view.surface(&resolved.given.name, purpose, draws(seen, instances))
-    };
-    let seen = Seen::new(shot, view);
-    match (&resolved.given.transform, resolved.flat.and_then(|body| shot.scene[body].plane)) {
-        (Some(PassTransform::Mirror(_)), Some(plane)) => {
-            let reflected = view.reflected(&plane);
-            let seen = Seen::new(shot, &reflected);
-            pass(&seen, &seen.cull(instances))
+    let (given, scene) = (&resolved.given, &*shot.scene);
+    let instances = resolved.bodies.iter().flat_map(|&body| scene.instances_of(body));
+    let flat = resolved.flat.and_then(|body| Some((&scene[body], scene[body].plane?)));
+    let (mut inner, mut warp) = (view.clone(), None);
+    match (&given.transform, flat) {
+        (Some(PassTransform::Mirror(_)), Some((_, plane))) => inner = view.reflected(&plane),
+        (Some(PassTransform::Portal(_)), Some((body, plane))) => {
+            inner =
+                portal_of(scene, body).map_or(inner, |ends| portal::beyond(view, &ends, &plane));
         }
-        (Some(PassTransform::Shadow(_)), Some(plane)) => {
-            let light = shot.scene.lights[0].homogeneous();
+        (Some(PassTransform::Shadow(_)), Some((_, plane))) => {
+            let light = scene.lights[0].homogeneous();
             let height = plane.equation().dot(light);
-            let lit_side = if height < 0.0 { -plane } else { plane };
-            // A light in the plane has no projection, and so casts nothing.
-            let casts = |instance: &&Instance| height != 0.0 && instance.heights(&lit_side).1 > 0.0;
-            Pass {
-                transform: view.transform(&view.flattening(&lit_side, light)),
-                clip_plane: Some(view.clip_plane(&lit_side)),
-                ..pass(&seen, &Vec::from_iter(instances.filter(casts)))
+            if height == 0.0 {
+                // A light in the plane has no projection, and so casts nothing.
+                return view.surface(&given.name, PURPOSE, Draws::NONE);
             }
+            let lit_side = if height < 0.0 { -plane } else { plane };
+            (inner.clip, warp) = (Some(lit_side), Some(view.flattening(&lit_side, light)));
         }
-        _ => pass(&seen, &seen.cull(instances)),
+        (Some(PassTransform::Matrix(rows)), _) => {
+            let eye_from_world = DMat4::from(view.eye_from_world);
+            let flattening =
+                eye_from_world * general(rows) * DMat4::from(view.eye_from_world.inverse());
+            warp = Some(Warp { flattening, ..Warp::NONE });
+        }
+        _ => {}
     }
+    inner.clip = given.clip.map(|clip| Plane::new(clip.point, clip.normal)).or(inner.clip);
+
+    let seen = Seen::new(shot, &inner);
+    let Some(warp) = warp else {
+        return inner.surface(&given.name, PURPOSE, draws(&seen, &seen.cull(instances)));
+    };
+    // A warp may bring into view what stands outside it, so only the clip plane culls.
+    let is_kept = |it: &&Instance| inner.clip.is_none_or(|plane| it.heights(&plane).1 > 0.0);
+    let pass = inner.surface(
+        &given.name,
+        PURPOSE,
+        draws(&seen, &Vec::from_iter(instances.filter(is_kept))),
+    );
+    // A matrix that mirrors turns every triangle over. One that flattens has a determinant of 0, but for rounding.
+    let front_face =
+        if warp.flattening.determinant() < -1e-9 { FrontFace::CLOCKWISE } else { pass.front_face };
+    Pass { transform: inner.transform(&warp), front_face, ..pass }
 }
 
 /// Triangles and loose lines, in the order given.

@@ -3,7 +3,7 @@
 use ash::vk::CompareOp;
 
 use crate::options::{Mechanism, Options};
-use crate::plan::{Bias, Pass, Plan, Role, Stencil, Step, for_each_step};
+use crate::plan::{Bias, Pass, Plan, Projected, Projector, Role, Stencil, Step, for_each_step};
 
 /// Switches off what `--without` names, and turns depth around if the buffer is reversed.
 pub fn apply(plan: &mut Plan, options: &Options) {
@@ -29,6 +29,12 @@ fn switch_off(pass: &mut Pass, options: &Options) {
         pass.change_stencil(|stencil| Stencil { compare_op: CompareOp::ALWAYS, ..stencil });
     }
     if !options.uses(Mechanism::DepthBias) {
+        // A pass that finds a cap again with the test EQUAL loses its bias together with that cap.
         pass.depth.bias = Bias::NONE;
+        if let Some(Projector { image: Projected::ShadowMap { normal_offset, .. }, .. }) =
+            &mut pass.projector
+        {
+            *normal_offset = 0.0;
+        }
     }
 }

@@ -22,7 +22,7 @@ impl Bounds {
 
     /// Whether it holds no point at all.
     pub fn is_empty(&self) -> bool {
-        self.min.x > self.max.x
+        self.min.cmpgt(self.max).any()
     }
 
     /// Its middle.
@@ -50,6 +50,12 @@ impl Bounds {
     /// Zero for a point inside.
     pub fn distance_to(&self, point: DVec3) -> f64 {
         (self.min - point).max(point - self.max).max(DVec3::ZERO).length()
+    }
+
+    /// The space that lies in both.
+    pub(crate) fn intersection(&self, other: &Self) -> Self {
+        let both = Self { min: self.min.max(other.min), max: self.max.min(other.max) };
+        if both.is_empty() { Self::EMPTY } else { both }
     }
 
     /// Larger by `margin` on every side.

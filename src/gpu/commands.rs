@@ -197,6 +197,16 @@ impl Use {
         access: Access::TRANSFER_WRITE,
         layout: Layout::TRANSFER_DST_OPTIMAL,
     };
+    pub const DEPTH_ATTACHMENT: Self = Self {
+        stage: Stage::from_raw(
+            Stage::EARLY_FRAGMENT_TESTS.as_raw() | Stage::LATE_FRAGMENT_TESTS.as_raw(),
+        ),
+        access: Access::from_raw(
+            Access::DEPTH_STENCIL_ATTACHMENT_READ.as_raw()
+                | Access::DEPTH_STENCIL_ATTACHMENT_WRITE.as_raw(),
+        ),
+        layout: Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL,
+    };
     pub const SAMPLE: Self = Self {
         stage: Stage::from_raw(Stage::VERTEX_SHADER.as_raw() | Stage::FRAGMENT_SHADER.as_raw()),
         access: Access::SHADER_READ,

@@ -1,5 +1,5 @@
 //! The four descriptor sets, which is as many as every device can bind: the frame's data, a mesh's texture,
-//! the snapshot of depth, and one more image: a mesh's emission, or what a dilation reads.
+//! the snapshot of depth or the shadow map, and one more image: a mesh's emission, or what a dilation reads.
 
 use std::sync::Arc;
 
@@ -12,6 +12,8 @@ use crate::error::Result;
 pub const FRAME_SET: u32 = 0;
 pub const TEXTURE_SET: u32 = 1;
 pub const SNAPSHOT_SET: u32 = 2;
+/// No pass reads both the snapshot and the shadow map.
+pub const SHADOW_MAP_SET: u32 = SNAPSHOT_SET;
 pub const DILATION_SET: u32 = 3;
 /// No pass draws both a mesh and a dilation, so the two can share a number.
 pub const EMISSION_SET: u32 = DILATION_SET;

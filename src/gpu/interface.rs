@@ -8,7 +8,7 @@ use glam::{IVec4, Mat4, UVec4, Vec2, Vec4};
 
 use super::shaders::Shading;
 use crate::geometry::Rect;
-use crate::plan::{Draws, InstanceData, Paint, Pass, Plan};
+use crate::plan::{Draws, InstanceData, Paint, Pass, Plan, Projected, Projector};
 use crate::state::MAX_LIGHTS;
 
 /// The uniform block of one pass. The shader says what each field means.
@@ -17,6 +17,8 @@ use crate::state::MAX_LIGHTS;
 pub struct PassBlock {
     clip_from_eye: Mat4,
     world_from_eye: Mat4,
+    cube_from_eye: Mat4,
+    toward_projector: Vec4,
     clip_plane: Vec4,
     paint: Vec4,
     depth_coefficients: Vec4,
@@ -27,6 +29,7 @@ pub struct PassBlock {
     area: IVec4,
     image_size: Vec2,
     depth_range: Vec2,
+    cascade: Vec2,
     bias_constant: f32,
     bias_slope: f32,
     bias_clamp: f32,
@@ -42,6 +45,8 @@ pub struct PassBlock {
     farthest_mark: f32,
     marked_bits: u32,
     peel_keeps_ties: vk::Bool32,
+    normal_offset: f32,
+    shades_itself: vk::Bool32,
     /// Pads the block to a whole row of 16 bytes.
     unused: f32,
 }
@@ -75,6 +80,13 @@ impl PassBlock {
             pixel_size: pass.transform.pixel_size,
             ..Self::default()
         };
+        if let Some(Projector { cube_from_eye, toward, image }) = pass.projector {
+            (block.cube_from_eye, block.toward_projector) = (cube_from_eye, toward.extend(0.0));
+            if let Projected::ShadowMap { normal_offset, distances, shades_itself } = image {
+                (block.normal_offset, block.cascade) = (normal_offset, distances.into());
+                block.shades_itself = shades_itself.into();
+            }
+        }
         let mut area = pass.scissor;
         match &pass.draws {
             Draws::Meshes(_) | Draws::Volume(_) => {}
@@ -114,6 +126,7 @@ pub struct Constants {
     pub reach: u32,
     pub emission_textured: vk::Bool32,
     pub mirrored_samples: vk::Bool32,
+    pub discs: vk::Bool32,
 }
 
 /// The vertex buffer bindings. Each attribute of a mesh has its own, so a pass that needs only
@@ -147,6 +160,7 @@ pub fn vertex_input(
     };
     let (matrix, normal_matrix) =
         (offset_of!(InstanceData, eye_from_model), offset_of!(InstanceData, normal_matrix));
+    let projects = u32::from(matches!(shading, Shading::ProjectedDecal | Shading::ShadowMap));
     let by_location = [
         (Positions, position_format, 0),
         (Instances, VEC4, matrix),
@@ -155,19 +169,20 @@ pub fn vertex_input(
         (Instances, VEC4, offset_of!(InstanceData, color)),
         (Instances, VEC3, offset_of!(InstanceData, emission)),
         (Instances, Format::R32_UINT, offset_of!(InstanceData, id)),
-        if_used(constants.light_count | constants.writes_normals, Normals, VEC3),
+        if_used(constants.light_count | constants.writes_normals | projects, Normals, VEC3),
         (Instances, VEC3, normal_matrix),
         (Instances, VEC3, normal_matrix + 16),
         (Instances, VEC3, normal_matrix + 32),
         if_used(constants.textured | constants.emission_textured, Uvs, VEC2),
         if_used(constants.vertex_colors, Colors, VEC4),
         (Instances, VEC3, offset_of!(InstanceData, kept_alpha)),
-        (Radii, Format::R32_SFLOAT, 0),
+        if_used(constants.discs, Radii, Format::R32_SFLOAT),
     ];
     let is_declared = |location: u32| match shading {
         Shading::Flat | Shading::Gouraud => location <= 10,
         Shading::Material => location <= 13,
         Shading::Disc => true,
+        Shading::ProjectedDecal | Shading::ShadowMap => location <= 10 || location == 14,
     };
     let attributes: Vec<_> = (0..)
         .zip(by_location)
@@ -235,9 +250,10 @@ mod tests {
         macro_rules! offsets {
             ($($field:ident)*) => { vec![$((stringify!($field), offset_of!(PassBlock, $field) as u32)),*] };
         }
-        let host = offsets!(clip_from_eye world_from_eye clip_plane paint depth_coefficients projection up lights light_shares
-            area image_size depth_range bias_constant bias_slope bias_clamp depth_step coarse_steps far_depth
-            triangle_depth opacity pixel_size width ribbon_dash ribbon_setback farthest_mark marked_bits peel_keeps_ties);
+        let host = offsets!(clip_from_eye world_from_eye cube_from_eye toward_projector clip_plane paint depth_coefficients projection up lights light_shares
+            area image_size depth_range cascade bias_constant bias_slope bias_clamp depth_step coarse_steps far_depth
+            triangle_depth opacity pixel_size width ribbon_dash ribbon_setback farthest_mark marked_bits peel_keeps_ties
+            normal_offset shades_itself);
 
         let module =
             rspirv::dr::load_words(crate::gpu::shaders::spirv("full_screen.vert", &[])).unwrap();

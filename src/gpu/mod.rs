@@ -22,6 +22,7 @@ mod readback;
 mod record;
 mod render_pass;
 mod shaders;
+mod shadow_map;
 mod submission;
 mod support;
 mod target;

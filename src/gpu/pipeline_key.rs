@@ -55,7 +55,6 @@ impl PipelineKey {
         };
         let program = program(
             pass,
-            draw,
             &constants,
             Writes { picture: paints, g_buffer: g_buffer.is_some() },
             profile,
@@ -126,6 +125,7 @@ fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) ->
         lamps: lights.iter().any(|(light, _)| light.w != 0.0).into(),
         two_sided: (!lights.is_empty() && draws_backs).into(),
         own_depth: own_depth.into(),
+        discs: draw.is_some_and(|draw| matches!(draw.elements, Elements::Points(_))).into(),
         samples: plan.samples,
         reach,
         ..Constants::default()
@@ -140,7 +140,6 @@ struct Writes {
 
 fn program(
     pass: &Pass,
-    draw: Option<&MeshDraw>,
     constants: &Constants,
     Writes { picture: paints, g_buffer: identifies }: Writes,
     profile: &Profile,
@@ -156,7 +155,11 @@ fn program(
         *constants;
     let varies =
         [textured, emission_textured, vertex_colors, cutout, hatched, lamps].contains(&vk::TRUE);
-    let shading = if draw.is_some_and(|draw| matches!(draw.elements, Elements::Points(_))) {
+    let shading = if pass.reads_shadow_map() {
+        Shading::ShadowMap
+    } else if pass.projector.is_some() {
+        Shading::ProjectedDecal
+    } else if constants.discs == vk::TRUE {
         Shading::Disc
     } else if varies || pass.polygon_mode == vk::PolygonMode::POINT {
         Shading::Material
@@ -166,7 +169,7 @@ fn program(
         Shading::Flat
     };
     let clipped = pass.clip_plane.is_some();
-    let discards = shading == Shading::Disc
+    let discards = matches!(shading, Shading::Disc | Shading::ProjectedDecal | Shading::ShadowMap)
         || [cutout, constants.scissor_in_shader].contains(&vk::TRUE)
         || (clipped && profile.clipping_needs_fragment_shader);
     let fragment = if pass.peel {

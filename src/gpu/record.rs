@@ -15,7 +15,7 @@ use super::meshes::Meshes;
 use super::pipeline::Pipelines;
 use super::pipeline_key::PipelineKey;
 use super::readback::ReadbackLayout;
-use super::submission::{RenderPass, Submission};
+use super::submission::{Attachments, RenderPass, Submission};
 use super::target::{Framebuffer, Target};
 use super::textures::Textures;
 use super::transfer::Copier;
@@ -72,6 +72,11 @@ impl Recorder<'_> {
             }
             // SAFETY: it ends the render pass that began above.
             unsafe { self.device.cmd_end_render_pass(self.commands) };
+            if let (Attachments::ShadowMap, Some(map)) =
+                (render_pass.attachments, &self.target.shadow_map)
+            {
+                map.finish_drawing(&self.resources.commands);
+            }
         }
         copier.read_back(self.submission.read_area);
         Ok(())
@@ -80,8 +85,12 @@ impl Recorder<'_> {
     fn begin_render_pass(&self, render_pass: &RenderPass, framebuffer: &Framebuffer) {
         let plan = &self.submission.plan;
         // One for each attachment, in order. Only a render pass whose load operation is CLEAR uses them.
-        let depth_stencil =
-            vk::ClearDepthStencilValue { depth: plan.mapping.far_depth(), stencil: 0 };
+        let far = if render_pass.attachments == Attachments::ShadowMap {
+            1.0
+        } else {
+            plan.mapping.far_depth()
+        };
+        let depth_stencil = vk::ClearDepthStencilValue { depth: far, stencil: 0 };
         let mut clear_values = vec![vk::ClearValue { depth_stencil }];
         clear_values
             .extend(self.submission.color.map(|_| clear_color(plan.background, framebuffer)));
@@ -155,7 +164,8 @@ impl Recorder<'_> {
 
     /// The state that changes from pass to pass too often to be worth a pipeline for each value.
     fn set_dynamic_state(&self, pass: &Pass) {
-        let (device, commands, plan) = (self.device, self.commands, &self.submission.plan);
+        let (device, commands, plan) =
+            (self.device, self.commands, self.submission.plan.attachments_of(pass));
         let ([mut min_depth, mut max_depth], mut bias) = (pass.depth.range, pass.rasterizer_bias());
         if plan.mapping.needs_shader() && !matches!(pass.draws, Draws::FullScreenTriangle(_)) {
             // The fragment shader computes depth, and applies the range and the constant term itself:
@@ -314,7 +324,13 @@ impl Recorder<'_> {
         framebuffer: &Framebuffer,
     ) -> Result<()> {
         let profile = &self.resources.commands.device().profile;
-        let key = PipelineKey::new(&self.submission.plan, pass, draw, framebuffer, profile);
+        let key = PipelineKey::new(
+            &self.submission.plan.attachments_of(pass),
+            pass,
+            draw,
+            framebuffer,
+            profile,
+        );
         if self.progress.bound_pipeline.replace(key) != Some(key) {
             let pipeline = self.pipelines.get(&key, &pass.name, *framebuffer.render_pass)?;
             // SAFETY: see `Recorder`. The pipeline was made for a compatible render pass.

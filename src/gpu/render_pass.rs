@@ -6,6 +6,7 @@ use ash::vk::{self, AccessFlags as Access, AttachmentLoadOp as Load, AttachmentS
 use ash::vk::{ImageLayout as Layout, PipelineStageFlags as Stage};
 
 use super::AttachmentOps;
+use super::commands::Use;
 use super::device::{Device, Owned};
 use crate::error::Result;
 use crate::plan::DepthFormat;
@@ -136,6 +137,39 @@ pub fn for_row_distances(device: &Arc<Device>) -> Result<Owned<vk::RenderPass>> 
     ];
     let subpass = vk::SubpassDescription::default().color_attachments(&color);
     create(device, "the render pass of the row distances", &[attachment], subpass, &dependencies)
+}
+
+/// Renders depth alone, to an image that a later render pass samples. It stays in the layout for drawing, and
+/// `record.rs` changes that with a barrier.
+pub fn for_shadow_map(device: &Arc<Device>, format: DepthFormat) -> Result<Owned<vk::RenderPass>> {
+    let layout = Layout::DEPTH_STENCIL_ATTACHMENT_OPTIMAL;
+    let attachment = vk::AttachmentDescription {
+        format: format.vk(),
+        samples: vk::SampleCountFlags::TYPE_1,
+        load_op: Load::CLEAR,
+        store_op: Store::STORE,
+        stencil_load_op: Load::DONT_CARE,
+        stencil_store_op: Store::DONT_CARE,
+        initial_layout: Layout::UNDEFINED,
+        final_layout: layout,
+        ..Default::default()
+    };
+    let depth = vk::AttachmentReference { attachment: 0, layout };
+    // A cutout has a fragment shader, whose colour is dropped.
+    let unused = [vk::AttachmentReference {
+        attachment: vk::ATTACHMENT_UNUSED,
+        layout: Layout::COLOR_ATTACHMENT_OPTIMAL,
+    }];
+    // Clearing the map waits for the shaders that read the last one.
+    let dependency = vk::SubpassDependency::default()
+        .src_subpass(vk::SUBPASS_EXTERNAL)
+        .src_stage_mask(Use::SAMPLE.stage)
+        .dst_stage_mask(Use::DEPTH_ATTACHMENT.stage)
+        .dst_access_mask(Use::DEPTH_ATTACHMENT.access);
+    let subpass = vk::SubpassDescription::default()
+        .depth_stencil_attachment(&depth)
+        .color_attachments(&unused);
+    create(device, "the render pass of the shadow map", &[attachment], subpass, &[dependency])
 }
 
 fn create(

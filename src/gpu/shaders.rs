@@ -88,7 +88,7 @@ pub enum Program {
     Dilate,
 }
 
-/// How the fragments of a mesh get their colour. A draw takes the first that can give it.
+/// How the fragments of a mesh get their colour. A draw with no projector takes the first that can give it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Shading {
     /// One colour for each instance.
@@ -99,6 +99,10 @@ pub enum Shading {
     Material,
     /// Points, each as a disc of one colour.
     Disc,
+    /// Anything, with a material that a projector throws onto it.
+    ProjectedDecal,
+    /// Anything, darkened by the shadow map.
+    ShadowMap,
 }
 
 /// What the fragment shader of a mesh does about depth.
@@ -118,6 +122,8 @@ impl Shading {
             Self::Flat => ["flat.vert", "flat.frag"],
             Self::Gouraud => ["gouraud.vert", "gouraud.frag"],
             Self::Material => ["material.vert", "material.frag"],
+            Self::ProjectedDecal => ["projector.vert", "projected_decal.frag"],
+            Self::ShadowMap => ["projector.vert", "shadow_map.frag"],
             Self::Disc => ["disc.vert", "disc.frag"],
         }
     }

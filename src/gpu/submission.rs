@@ -6,7 +6,7 @@ use ash::vk::{self, AttachmentLoadOp as Load, AttachmentStoreOp as Store};
 use super::lavapipe;
 use crate::error::{Result, ensure};
 use crate::geometry::Rect;
-use crate::plan::{Draws, OcclusionQuery, Plan, Saved, Step};
+use crate::plan::{Attachment, Draws, OcclusionQuery, Plan, Saved, Step};
 
 /// The work of one `vkQueueSubmit`.
 #[derive(Clone, Debug)]
@@ -111,6 +111,8 @@ pub enum Attachments {
     Frame(AttachmentOps),
     /// The one image of [`Draws::RowDistances`].
     RowDistances,
+    /// The depth image of [`Attachment::ShadowMap`].
+    ShadowMap,
 }
 
 /// What happens to the frame's attachments where a render pass begins and where it ends.
@@ -206,6 +208,9 @@ impl Submission {
                 }
                 Some(Step::Draw(pass)) if let Draws::RowDistances(dilation) = &pass.draws => {
                     (Attachments::RowDistances, dilation.area)
+                }
+                Some(Step::Draw(pass)) if pass.attachment == Attachment::ShadowMap => {
+                    (Attachments::ShadowMap, self.plan.shadow_map.size().rect())
                 }
                 _ => frame(index),
             };

@@ -5,7 +5,7 @@ use ash::vk;
 use super::device::Device;
 use super::{Feature, Submission};
 use crate::error::{Result, ensure};
-use crate::plan::{CopyDepth, Draws, Elements, Pass, Step};
+use crate::plan::{Attachment, CopyDepth, Draws, Elements, Pass, Step};
 
 const FORMATS_WITH_STENCIL: &str = "use the depth format auto, d32s8 or d24s8";
 
@@ -31,6 +31,9 @@ pub fn check(device: &Device, submission: &Submission) -> Result<()> {
     let (mut takes_snapshot, has_stencil) = (false, format.has_stencil());
     for step in plan.flat_steps() {
         takes_snapshot |= matches!(step, Step::Copy(CopyDepth::ToSnapshot, _));
+        if step.pass().is_some_and(|pass| pass.attachment == Attachment::ShadowMap) {
+            adapter.depth_format(plan.shadow_map.format)?;
+        }
         let step_name = step.name().unwrap_or_default();
         ensure!(
             has_stencil || !step.needs_stencil(),

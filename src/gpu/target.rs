@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use ash::vk::{self, ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
 
-use super::descriptors::{DILATION_SET, DescriptorSet, Layouts, SNAPSHOT_SET};
+use super::descriptors::{DILATION_SET, DescriptorSet, Layouts, SHADOW_MAP_SET, SNAPSHOT_SET};
 use super::device::{Device, Owned};
 use super::lavapipe;
 use super::memory::{Image, ImageSpec};
 use super::render_pass::{self, Formats};
+use super::shadow_map::ShadowMap;
 use super::submission::{Attachments, ColorTarget, GBuffer, RenderPass, Submission};
 use crate::error::Result;
 use crate::geometry::Size;
-use crate::plan::{CopyDepth, DepthFormat, Draws, Pass, Step};
+use crate::plan::{CopyDepth, DepthFormat, Draws, Pass, ShadowMapSpec, Step};
 
 /// The most targets that are kept. A frame with MSAA and every output uses three.
 const MAX_TARGETS: usize = 6;
@@ -29,6 +30,7 @@ pub struct Target {
     pub snapshot: Option<ShaderInput>,
     pub backup: Option<Image>,
     row_distances: Option<ShaderInput>,
+    pub shadow_map: Option<ShadowMap>,
     /// A second view of the picture: see [`lavapipe::srgb`].
     unorm_view: Option<Owned<vk::ImageView>>,
     pub depth: Image,
@@ -45,6 +47,7 @@ pub struct TargetSpec {
     color: Option<ColorTarget>,
     g_buffer: Option<GBuffer>,
     depth: DepthFormat,
+    shadow_map: ShadowMapSpec,
 }
 
 /// A `VkRenderPass`, and the `VkFramebuffer` that gives it its images.
@@ -83,6 +86,7 @@ impl Targets {
             color: submission.color,
             g_buffer: submission.g_buffer,
             depth: plan.format,
+            shadow_map: plan.shadow_map,
         };
         let target = match self.0.iter().position(|target| target.spec == spec) {
             Some(index) => self.0.remove(index),
@@ -132,6 +136,7 @@ impl Target {
             snapshot,
             backup,
             row_distances,
+            shadow_map: None,
             unorm_view,
             depth,
             colors,
@@ -157,7 +162,12 @@ impl Target {
             Draws::Dilated(_) => self.row_distances.as_ref().map(|it| &it.set),
             _ => None,
         };
-        let sets = [(SNAPSHOT_SET, snapshot.map(|it| &it.set)), (DILATION_SET, dilation)];
+        let shadow_map = self.shadow_map.as_ref().filter(|_| pass.reads_shadow_map());
+        let sets = [
+            (SNAPSHOT_SET, snapshot.map(|it| &it.set)),
+            (SHADOW_MAP_SET, shadow_map.map(|it| &it.set)),
+            (DILATION_SET, dilation),
+        ];
         sets.into_iter().filter_map(|(number, set)| Some((number, set?.raw)))
     }
 
@@ -176,6 +186,9 @@ impl Target {
             let usage = Usage::TRANSFER_DST | Usage::TRANSFER_SRC | Usage::DEPTH_STENCIL_ATTACHMENT;
             self.backup = Some(Image::new(device, "depth backup", self.spec.depth_image(usage))?);
         }
+        if render_pass.attachments == Attachments::ShadowMap && self.shadow_map.is_none() {
+            self.shadow_map = Some(ShadowMap::new(self.spec.shadow_map, layouts)?);
+        }
         if render_pass.attachments == Attachments::RowDistances && self.row_distances.is_none() {
             let usage = Usage::COLOR_ATTACHMENT | Usage::SAMPLED;
             let spec = ImageSpec::new(self.spec.size, render_pass::ROW_DISTANCES, usage);
@@ -188,7 +201,7 @@ impl Target {
         if self.framebuffers.contains_key(&attachments) {
             return Ok(());
         }
-        let (device, TargetSpec { size, samples, color, g_buffer, depth }) =
+        let (device, TargetSpec { size, samples, color, g_buffer, depth, shadow_map }) =
             (&self.depth.raw.device, self.spec);
         let unorm_view = matches!(attachments, Attachments::Frame(ops) if ops.unorm_view);
         let (formats, render_pass, views) = match attachments {
@@ -212,6 +225,16 @@ impl Target {
                 }
                 (formats, render_pass::for_frame(device, formats, ops)?, views)
             }
+            Attachments::ShadowMap => {
+                let formats = Formats {
+                    color: None,
+                    g_buffer: None,
+                    depth: Some(shadow_map.format),
+                    samples: 1,
+                };
+                let views = self.shadow_map.iter().map(|map| *map.image.view).collect();
+                (formats, render_pass::for_shadow_map(device, shadow_map.format)?, views)
+            }
             Attachments::RowDistances => {
                 let formats = Formats {
                     color: Some(render_pass::ROW_DISTANCES),
@@ -223,6 +246,7 @@ impl Target {
                 (formats, render_pass::for_row_distances(device)?, views)
             }
         };
+        let size = if attachments == Attachments::ShadowMap { shadow_map.size() } else { size };
         let info = vk::FramebufferCreateInfo::default()
             .render_pass(*render_pass)
             .attachments(&views)

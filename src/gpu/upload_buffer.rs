@@ -91,7 +91,7 @@ impl<'a> UploadLayout<'a> {
         for (index, pass) in self.plan.passes().into_iter().enumerate() {
             buffer.write(
                 Self::block_offset(index) as usize,
-                bytes_of(&PassBlock::new(self.plan, pass)),
+                bytes_of(&PassBlock::new(&self.plan.attachments_of(pass), pass)),
             );
         }
         self.parts.values().for_each(|&(offset, bytes)| buffer.write(offset, bytes));

@@ -18,6 +18,8 @@ use crate::plan::{
 use crate::renderer::Renderer;
 use crate::scene::Scene;
 
+const MAP_BARRIER: &str = "vkCmdPipelineBarrier: the shadow map, from DEPTH_STENCIL_ATTACHMENT_OPTIMAL to SHADER_READ_ONLY_OPTIMAL";
+
 /// What a frame does, and what each of its passes did.
 #[derive(Clone, Debug, Serialize)]
 pub struct Explanation {
@@ -32,7 +34,7 @@ pub struct Explanation {
 /// One `VkRenderPass`.
 #[derive(Clone, Debug, Serialize)]
 pub struct RenderPassReport {
-    /// The copies that come before it.
+    /// The copies that come before it, and the shadow map's barrier.
     pub before: Vec<String>,
     /// Each as a `VkAttachmentDescription`, with its name and clear value.
     pub attachments: Vec<Value>,
@@ -76,11 +78,27 @@ pub fn explain(renderer: &mut Renderer, scene: &Scene, plan: &Plan) -> Result<Ex
     let (mut render_passes, mut passes) = (Vec::new(), Vec::new());
     // A clear is reported with the pass that it prepares for.
     let mut clear = None;
+    let mut follows_map = false;
     for render_pass in Submission::picture(plan.clone()).render_passes() {
+        let is_map = render_pass.attachments == Attachments::ShadowMap;
+        let barrier = std::mem::replace(&mut follows_map, is_map).then(|| MAP_BARRIER.to_owned());
         render_passes.push(RenderPassReport {
-            before: render_pass.before.iter().filter_map(|step| copy(step)).collect(),
+            before: barrier
+                .into_iter()
+                .chain(render_pass.before.iter().filter_map(|step| copy(step)))
+                .collect(),
             attachments: match render_pass.attachments {
                 Attachments::Frame(ops) => frame_attachments(plan, ops),
+                Attachments::ShadowMap => {
+                    vec![attachment(
+                        "map",
+                        plan.shadow_map.format.vk(),
+                        1,
+                        Load::CLEAR,
+                        Store::STORE,
+                        json!(1.0),
+                    )]
+                }
                 Attachments::RowDistances => {
                     vec![attachment(
                         "rows",

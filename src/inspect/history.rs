@@ -11,8 +11,8 @@ use serde::Serialize;
 use crate::error::{Result, ensure};
 use crate::geometry::{Rect, Rgba, project};
 use crate::gpu::{Aspects, Pixel, Submission};
+use crate::plan::{Attachment, Ribbons, Role, Segment, Stencil, Step};
 use crate::plan::{Clear, Color, Depth, Draws, InstanceData, MeshDraw, OcclusionQuery, Pass, Plan};
-use crate::plan::{Ribbons, Role, Segment, Stencil, Step};
 use crate::renderer::Renderer;
 use crate::scene::Scene;
 
@@ -134,13 +134,20 @@ struct Trial {
 fn stencil_alone(Trial { suspect: Suspect { pass, .. }, before, .. }: &Trial) -> [Step; 2] {
     let (name, area, stencil) = (pass.name.clone(), pass.scissor, Some(before.stencil));
     let clear = Clear { name, role: Role::Helper, area, color: None, depth: None, stencil };
-    // Lines and outlines read images that this replay has not made, so a plain triangle stands in for them.
+    // Lines, outlines and shadows read images that this replay has not made, so a plain triangle stands in.
     let draws = match &pass.draws {
         Draws::Ribbons(_) | Draws::Dilated(_) => Draws::FAR,
+        _ if pass.projector.is_some() => Draws::FAR,
         other => other.clone(),
     };
-    let mut replay =
-        Pass { draws, depth: Depth::OFF, peel: false, color: Color::OFF, ..pass.clone() };
+    let mut replay = Pass {
+        draws,
+        projector: None,
+        depth: Depth::OFF,
+        peel: false,
+        color: Color::OFF,
+        ..pass.clone()
+    };
     // One fragment may have changed the stencil for the next, as it failed the depth test.
     replay.change_stencil(|stencil| Stencil { pass_op: stencil.depth_fail_op, ..stencil });
     [Step::Clear(clear), Step::Draw(replay)]
@@ -183,6 +190,11 @@ fn dissect(plan: &Plan, [x, y]: [u32; 2]) -> (Vec<Step>, Vec<Suspect>) {
             _ => continue,
         };
         number += 1;
+        if whole.attachment == Attachment::ShadowMap {
+            // Any texel of the map may decide the pixel, but the map itself does nothing to it.
+            steps.push(Pass { query: None, ..whole.clone() }.into());
+            continue;
+        }
         let near =
             Pass { scissor: whole.scissor.intersection(around), query: None, ..whole.clone() };
         if let Draws::RowDistances(_) = near.draws {

@@ -5,12 +5,14 @@ mod explain;
 mod history;
 mod overdraw;
 mod precision;
+mod shadow_map;
 mod show;
 mod z_fighting;
 
 pub use explain::{Explanation, PassReport, RenderPassReport, explain};
 pub use history::{Event, Outcome, history};
 pub use precision::{Precision, PrecisionRow, precision};
+pub use shadow_map::shadow_map;
 pub use show::{Show, Shown, show};
 
 use crate::compose::{Rasterizer, Scope, compose};
@@ -34,8 +36,11 @@ pub fn plan_without_device(
         DepthFormat::Auto => DepthFormat::D32s8,
         given => given,
     };
-    let mut plan =
-        compose(shot, Rasterizer { format, subpixel: 1.0 / 256.0 }, Scope::Picture { layers })?;
+    let mut plan = compose(
+        shot,
+        Rasterizer { format, subpixel: 1.0 / 256.0, shadow_map_format: DepthFormat::D32 },
+        Scope::Picture { layers },
+    )?;
     plan.remove_queries();
     plan.stop_until(options)?;
     Ok(plan)

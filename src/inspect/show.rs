@@ -30,6 +30,8 @@ pub enum Show {
     Overdraw,
     /// Where two objects are closer than the depth buffer can tell.
     ZFighting,
+    /// The last shadow map that is drawn: depth as the light sees it.
+    ShadowMap,
 }
 
 /// A picture, and what its colours mean.
@@ -64,6 +66,11 @@ pub fn show(
         Show::Depth => Shown::depth(&render(Outputs { depth: true, ..Outputs::NONE })?),
         Show::Stencil => Shown::stencil(&render(Outputs { stencil: true, ..Outputs::NONE })?),
         Show::Ids => Shown::ids(&render(Outputs { ids: true, ..Outputs::NONE })?, scene),
+        Show::ShadowMap => {
+            renderer.adapter().check_size(shot.size)?;
+            let plan = renderer.plan_of(shot)?;
+            super::shadow_map(renderer, &plan, shot.size)?
+        }
         Show::Overdraw => super::overdraw::overdraw(renderer, shot)?,
         Show::ZFighting => super::z_fighting::z_fighting(renderer, shot)?,
     })

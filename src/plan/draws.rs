@@ -56,6 +56,20 @@ impl Draws {
         self.primitives() == 0
     }
 
+    /// The same meshes in the same places, all in one material and colour.
+    pub(crate) fn in_material(&self, material: &MaterialFlags, color: Vec4) -> Self {
+        let draw = |draw: &MeshDraw| MeshDraw {
+            material: material.clone(),
+            instances: draw
+                .instances
+                .iter()
+                .map(|it| InstanceData { color, emission: Vec4::ZERO, ..*it })
+                .collect(),
+            ..draw.clone()
+        };
+        Self::Meshes(self.meshes().iter().map(draw).collect())
+    }
+
     /// Whether their shader reads stencil values.
     pub(crate) fn reads_stencil(&self) -> bool {
         matches!(self, Self::RowDistances(_))

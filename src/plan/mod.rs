@@ -5,6 +5,7 @@
 
 mod draws;
 mod pass;
+mod projector;
 mod ribbons;
 mod step;
 mod validate;
@@ -17,6 +18,7 @@ pub use crate::state::{
 };
 pub use draws::{Dilation, Draws, Elements, InstanceData, MaterialFlags, MeshDraw};
 pub use pass::{Cull, Lighting, OcclusionQuery, Pass, Role, Transform};
+pub use projector::{Attachment, Projected, Projector, ShadowMapSpec};
 pub use ribbons::{LineEnd, Ribbons, Segment};
 pub use step::{Clear, CopyDepth, Fact, Group, Step};
 pub(crate) use step::{flatten, for_each_pass, for_each_step, passes_in};
@@ -43,6 +45,8 @@ pub struct Plan {
     pub world_from_eye: Mat3,
     /// The colour clear value: linear, multiplied by its alpha.
     pub background: Vec4,
+    /// The shadow map, in case a pass draws to it.
+    pub shadow_map: ShadowMapSpec,
     /// In the order they run.
     pub steps: Vec<Step>,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk::{self, CompareOp};
 use glam::{Mat4, Vec3, Vec4};
 
-use super::{Bias, Color, Depth, Draws, MeshDraw, Stencil};
+use super::{Attachment, Bias, Color, Depth, Draws, MeshDraw, Projector, Stencil};
 use crate::geometry::Rect;
 
 /// One pipeline state and its draws. It is not a `VkRenderPass`: one of those holds many passes.
@@ -19,6 +19,10 @@ pub struct Pass {
     pub role: Role,
     /// What it draws.
     pub draws: Draws,
+    /// What it draws to.
+    pub attachment: Attachment,
+    /// Throws an image onto its meshes, in place of their own texture.
+    pub projector: Option<Projector>,
     /// From eye space to the image.
     pub transform: Transform,
     /// Keeps what is in front of this plane of eye space, by `gl_ClipDistance`.
@@ -83,8 +87,9 @@ impl Pass {
 
     /// Whether its fragments give a pixel its id and its normal. Those belong to the surface whose depth is stored.
     pub(crate) fn identifies(&self) -> bool {
+        let is_plain = !self.peel && self.projector.is_none();
         let has_surface =
-            !self.peel && matches!(self.draws, Draws::Meshes(_) | Draws::FullScreenTriangle(_));
+            is_plain && matches!(self.draws, Draws::Meshes(_) | Draws::FullScreenTriangle(_));
         match self.role {
             Role::Surface | Role::Glass => has_surface && self.depth.write,
             Role::Identity => has_surface,
@@ -131,6 +136,9 @@ impl Pass {
 
     /// Restates the pass for a depth buffer that runs the other way.
     pub(super) fn reverse_depth(&mut self) {
+        if self.attachment == Attachment::ShadowMap {
+            return;
+        }
         let depth = &mut self.depth;
         depth.compare_op = match depth.compare_op {
             CompareOp::LESS => CompareOp::GREATER,

@@ -6,7 +6,10 @@
 
 use ash::vk::{CompareOp, StencilOp};
 
-use super::{Clear, CopyDepth, Cull, Dilation, Draws, Elements, MeshDraw, Pass, Plan, Step};
+use super::{
+    Attachment, Clear, CopyDepth, Cull, Dilation, Draws, Elements, MeshDraw, Pass, Plan,
+    ShadowMapSpec, Step,
+};
 use crate::error::{Error, Result, ensure};
 use crate::geometry::Rect;
 use crate::state::{DepthFormat, MAX_LIGHTS, MAX_LINE_WIDTH};
@@ -18,6 +21,7 @@ pub struct Saved {
     /// The part of the backup that the last copy filled.
     backup: Rect,
     row_distances: bool,
+    shadow_map: bool,
 }
 
 /// What is wrong with a step, in words that follow its name.
@@ -55,6 +59,13 @@ impl Plan {
             BadInput,
             "a plan can imitate a depth buffer of 1 to 24 bits"
         );
+        let ShadowMapSpec { side, format } = self.shadow_map;
+        ensure!(
+            (1..=ShadowMapSpec::LARGEST_SIDE).contains(&side)
+                && matches!(format, DepthFormat::D32 | DepthFormat::D16),
+            BadInput,
+            "a plan needs a shadow map of d32 or d16, with a side from 1 to 4096"
+        );
         for (number, step) in (1..).zip(self.flat_steps()) {
             self.check_step(step, &mut saved, render_area).map_err(|problem| {
                 let subject = match step {
@@ -70,8 +81,14 @@ impl Plan {
     fn check_step(&self, step: &Step, saved: &mut Saved, render_area: Rect) -> Check {
         match *step {
             Step::Draw(ref pass) => {
-                require(render_area.contains(pass.scissor), "has a scissor outside the image")?;
+                let area = if pass.attachment == Attachment::Frame {
+                    render_area
+                } else {
+                    self.shadow_map.size().rect()
+                };
+                require(area.contains(pass.scissor), "has a scissor outside the image")?;
                 check_state(pass)?;
+                check_projection(pass, saved)?;
                 let has_snapshot = saved.snapshot || !pass.reads_snapshot();
                 require(has_snapshot, "reads the snapshot before any step has copied to it")?;
                 check_draws(pass, saved, self.size.rect())
@@ -129,6 +146,28 @@ fn check_state(pass: &Pass) -> Check {
     require(pass.lighting.lights.len() <= MAX_LIGHTS, "has more lights than the shaders take")
 }
 
+/// A pass that draws to the shadow map, or that has a projector.
+fn check_projection(pass: &Pass, saved: &mut Saved) -> Check {
+    let is_plain = matches!(pass.draws, Draws::Meshes(_)) && !pass.peel;
+    require(
+        is_plain || pass.projector.is_none(),
+        "may project only onto meshes, and not while it peels",
+    )?;
+    require(
+        saved.shadow_map || !pass.reads_shadow_map(),
+        "reads the shadow map before any pass has drawn it",
+    )?;
+    if pass.attachment == Attachment::ShadowMap {
+        require(
+            is_plain && pass.projector.is_none(),
+            "may draw only plain meshes to the shadow map",
+        )?;
+        require(!pass.stencil_enabled(), "draws to the shadow map, which has no stencil")?;
+        saved.shadow_map = true;
+    }
+    Ok(())
+}
+
 fn check_draws(pass: &Pass, saved: &mut Saved, image: Rect) -> Check {
     let has_vertices = matches!(pass.draws, Draws::Meshes(_) | Draws::Volume(_));
     let filled = pass.polygon_mode == ash::vk::PolygonMode::FILL;
@@ -138,7 +177,7 @@ fn check_draws(pass: &Pass, saved: &mut Saved, image: Rect) -> Check {
         require(lies_in(dilation.area, image), "dilates no pixel, or one outside the image")
     };
     match &pass.draws {
-        Draws::Meshes(draws) => draws.iter().try_for_each(check_mesh_draw),
+        Draws::Meshes(draws) => draws.iter().try_for_each(|draw| check_mesh_draw(pass, draw)),
         Draws::FullScreenTriangle(depth) => require(is_depth(*depth), "draws outside depth 0 to 1"),
         // A halo is a little wider than the widest line.
         Draws::Ribbons(ribbons) => {
@@ -161,9 +200,10 @@ fn check_draws(pass: &Pass, saved: &mut Saved, image: Rect) -> Check {
     }
 }
 
-fn check_mesh_draw(draw: &MeshDraw) -> Check {
+fn check_mesh_draw(pass: &Pass, draw: &MeshDraw) -> Check {
     let (mesh, material) = (&draw.mesh, &draw.material);
-    let has_uvs = material.textures().next().is_none() || !mesh.uvs.is_empty();
+    let has_uvs =
+        material.textures().next().is_none() || !mesh.uvs.is_empty() || pass.projector.is_some();
     require(has_uvs, "has a texture on a mesh with no texture coordinates")?;
     let has_colors = !material.vertex_colors || !mesh.colors.is_empty();
     require(has_colors, "asks for vertex colours that its mesh does not have")?;

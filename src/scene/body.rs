@@ -34,6 +34,8 @@ pub struct Body {
     /// Known if a technique needs it and the body is flat.
     pub plane: Option<Plane>,
     pub mask: Option<Keyed>,
+    /// Where it leads, if it is a portal.
+    pub exit: Option<BodyId>,
     /// The decals on it, invisible ones too, from the lowest layer up.
     pub decals: Vec<BodyId>,
     /// It is a decal in the plane of a flat base.
@@ -143,6 +145,23 @@ impl Body {
     /// Whether it is drawn in its own right, unlike a decal or an invisible key.
     pub fn is_surface(&self) -> bool {
         self.object.visible && self.object.decal.is_none()
+    }
+
+    /// Whether it is a decal that a box projects.
+    pub fn is_projected(&self) -> bool {
+        self.object.decal.as_ref().is_some_and(|decal| decal.project)
+    }
+
+    /// Whether it shows another view of the scene: it is a mirror or a portal.
+    pub fn is_opening(&self) -> bool {
+        self.object.mirror.is_some() || self.exit.is_some()
+    }
+
+    /// The axes of a flat body that faces its own +y, with no scale or shear even if its pose has some.
+    pub fn rigid_pose(&self) -> Option<DAffine3> {
+        let (pose, front) = (self.object.world_from_scaled(), self.plane?.normal);
+        let across = pose.x_axis.reject_from_normalized(front).try_normalize()?;
+        Some(DAffine3::from_cols(across, front, across.cross(front), pose.translation))
     }
 
     pub fn casts_shadow(&self) -> bool {

@@ -7,12 +7,10 @@ use super::assets::{Loaded, ModelAsset};
 use super::fault::{Fault, require};
 use super::names::Names;
 use super::shortfalls::shortfalls;
-use super::{
-    Assets, Body, BodyId, Description, Instance, Keyed, Label, Mask, Numbering, Object, Scene,
-};
+use super::{Assets, Body, BodyId, Description, Label, Numbering, Object, Scene};
 use super::{check, section};
 use crate::error::Error;
-use crate::geometry::{Bounds, Plane, SOLID_ALPHA};
+use crate::geometry::Bounds;
 use crate::model::Node;
 
 /// The most placed meshes in a scene.
@@ -123,6 +121,7 @@ impl Scene {
             bounds: Bounds::EMPTY,
             plane: None,
             mask: None,
+            exit: None,
             decals: Vec::new(),
             flush: false,
             caps: Vec::new(),
@@ -141,96 +140,6 @@ impl Scene {
         }
         self.bodies.push(body);
         Ok(())
-    }
-
-    /// Ties an object to those that it names, and refuses techniques that it cannot have.
-    fn link(&mut self, id: BodyId, object: &Object, names: &Names) -> Result<(), Fault> {
-        for (key, asked) in [("mirror", object.mirror), ("receives_shadow", object.receives_shadow)]
-        {
-            if asked.is_some() {
-                let plane = self.plane_of(id).ok_or_else(|| {
-                    let way_out = match key {
-                        "mirror" => "lay a quad on it",
-                        _ => "lay a quad on it, or give the light a `volume_shadow`",
-                    };
-                    Fault::new(key, format!("is not flat, which `{key}` needs; {way_out}"))
-                })?;
-                require!(
-                    self.has_opaque(id),
-                    key,
-                    "is translucent, but `{key}` needs an opaque surface"
-                );
-                self.bodies[id.0].plane = Some(plane);
-            }
-        }
-        if let Some(mask @ (Mask::Inside(name) | Mask::Outside(name))) = &object.mask {
-            let key = names.find(name, "mask", "is masked by")?;
-            require!(key != id, "mask", "is masked by itself; name another object");
-            self.bodies[id.0].mask = Some(Keyed { key, inside: matches!(mask, Mask::Inside(_)) });
-        }
-        let Some(decal) = &object.decal else { return Ok(()) };
-        let (base, on) = (names.find(&decal.on, "decal", "is a decal on")?, &decal.on);
-        require!(base != id, "decal", "is a decal on itself; name the object that it lies on");
-        require!(
-            self[base].object.decal.is_none(),
-            "decal",
-            "is a decal on the decal {on:?}; put both on one base, and give this a higher `layer`"
-        );
-        require!(
-            self.has_opaque(base),
-            "decal",
-            "is a decal on {on:?}, which has no opaque surface to take it"
-        );
-        if self[base].plane.is_none() {
-            self.bodies[base.0].plane = self.plane_of(base);
-        }
-        let flush = self.is_flush(id, base);
-        let apart = |plane: Plane| {
-            let heights = self.instances_of(base).iter().map(|instance| instance.heights(&plane));
-            heights.map(|(low, high)| low.max(-high)).all(|gap| gap > self[id].tolerance())
-        };
-        if !flush && self.plane_of(id).is_some_and(apart) {
-            let name = &self[id].name;
-            self.warnings.push(format!(
-                "decal {name:?} does not touch {on:?}, so it will not show; a decal needs no lift"
-            ));
-        }
-        self.bodies[id.0].flush = flush;
-        self.bodies[base.0].decals.push(id);
-        Ok(())
-    }
-
-    /// Whether a decal lies in the plane of its base.
-    pub(super) fn is_flush(&self, decal: BodyId, base: BodyId) -> bool {
-        self[base].plane.is_some_and(|plane| self.lies_in(decal, &plane))
-    }
-
-    fn has_opaque(&self, body: BodyId) -> bool {
-        self.instances_of(body)
-            .iter()
-            .any(|instance| self[body].has_solid(SOLID_ALPHA, &instance.mesh))
-    }
-
-    /// The plane of a flat body. Its front is that of the largest triangle.
-    pub(super) fn plane_of(&self, body: BodyId) -> Option<Plane> {
-        let triangles = self.instances_of(body).iter().flat_map(|instance| {
-            instance.mesh.triangles.iter().map(|triangle| {
-                let [a, b, c] = triangle
-                    .map(|v| instance.world_from_mesh.transform_point3(instance.mesh.point(v)));
-                (a, (b - a).cross(c - a))
-            })
-        });
-        let (point, normal) =
-            triangles.max_by(|a, b| a.1.length_squared().total_cmp(&b.1.length_squared()))?;
-        Some(Plane::new(point, normal.try_normalize()?)).filter(|plane| self.lies_in(body, plane))
-    }
-
-    fn lies_in(&self, body: BodyId, plane: &Plane) -> bool {
-        let tolerance = self[body].tolerance();
-        self.instances_of(body)
-            .iter()
-            .flat_map(Instance::points)
-            .all(|point| plane.height(point).abs() <= tolerance)
     }
 }
 

@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::fault::{Fault, require};
 use super::matrix::check_invertible;
-use super::{Description, LARGEST, Light, Object, is_sane};
+use super::{Description, LARGEST, Light, Object, Shape, is_sane};
 use crate::state::{MAX_LIGHTS, MAX_LINE_WIDTH};
 
 /// The mirror level takes three stencil bits at most, which leaves five for the techniques.
@@ -51,6 +51,17 @@ fn light(light: &Light) -> Result<(), Fault> {
         (None, Some(position)) => finite("position", position)?,
         _ => return Err(Fault::new("", "needs either a `direction` or a `position`")),
     }
+    require!(
+        light.shadow_map.is_none() || light.position.is_none(),
+        "shadow_map",
+        "is a lamp, and one `shadow_map` cannot look every way; give it a `volume_shadow`, or a `direction`"
+    );
+    require!(
+        light.shadow_map.is_none() || light.volume_shadow.is_none(),
+        "shadow_map",
+        "takes either a `shadow_map` or a `volume_shadow`"
+    );
+    fraction("shadow_map", light.shadow_map)?;
     fraction("volume_shadow", light.volume_shadow)
 }
 
@@ -93,7 +104,21 @@ fn object(object: &Object) -> Result<(), Fault> {
         finite("section.point", section.point)?;
         direction("section.normal", section.normal)?;
     }
+    require!(
+        object.mirror.is_none() || object.portal.is_none(),
+        "portal",
+        "is either a `mirror` or a `portal`"
+    );
+    if object.decal.as_ref().is_some_and(|decal| decal.project) {
+        require!(
+            object.shape == Some(Shape::Box) && object.section.is_none(),
+            "decal",
+            "is projected, so it must be a whole `shape = \"box\"`, which says what part of its base it paints"
+        );
+    }
     let surface_keys = [
+        ("portal", object.portal.is_some()),
+        ("xray", object.xray.is_some()),
         ("mirror", object.mirror.is_some()),
         ("receives_shadow", object.receives_shadow.is_some()),
         ("depth_only", object.depth_only),

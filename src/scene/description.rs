@@ -17,7 +17,7 @@ use crate::state::{Blend, DepthFormat, DepthMode};
 pub struct Description {
     /// With alpha, the picture has an alpha channel.
     pub background: Rgba,
-    /// Past this many reflections a mirror shows its own colour.
+    /// Past this many mirrors and portals, one inside another, the next shows its own colour.
     pub mirror_bounces: u32,
     /// What ids count.
     pub ids: Numbering,
@@ -83,6 +83,8 @@ pub struct Light {
     pub position: Option<DVec3>,
     /// How much its shadows darken every opaque surface, from 0 to 1.
     pub volume_shadow: Option<f32>,
+    /// The same, by a shadow map. The light must have a direction.
+    pub shadow_map: Option<f32>,
 }
 
 /// A shape or a model, its place, and its techniques.
@@ -126,6 +128,10 @@ pub struct Object {
     pub receives_shadow: Option<f32>,
     /// The share of this flat object's colour that is reflected, from 0 to 1.
     pub mirror: Option<f32>,
+    /// Makes this flat object a window onto another place.
+    pub portal: Option<Portal>,
+    /// The colour that shows where another object hides it.
+    pub xray: Option<Rgba>,
     /// Keeps it inside or outside the pixels that another object covers.
     pub mask: Option<Mask>,
     /// Paints it onto another object.
@@ -159,6 +165,8 @@ impl Default for Object {
             casts_shadow: true,
             receives_shadow: None,
             mirror: None,
+            portal: None,
+            xray: None,
             mask: None,
             decal: None,
             outline: None,
@@ -229,6 +237,17 @@ pub struct Decal {
     /// `multiply` and `add` make a lightmap.
     #[serde(default)]
     pub blend: Blend,
+    /// The decal is a box, and paints whatever of its base lies inside it and faces its +y.
+    #[serde(default)]
+    pub project: bool,
+}
+
+/// Where a portal leads.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table such as { to = \"exit\" }")]
+pub struct Portal {
+    /// The name of the flat object from whose front it looks out.
+    pub to: String,
 }
 
 /// A band around a silhouette.

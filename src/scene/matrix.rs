@@ -14,8 +14,13 @@ pub fn rows_of(transform: DAffine3) -> Rows {
     DMat4::from(transform).transpose().to_cols_array_2d()
 }
 
+/// The matrix of any rows, even those of a projection.
+pub fn general(rows: &Rows) -> DMat4 {
+    DMat4::from_cols_array_2d(rows).transpose()
+}
+
 pub fn affine(rows: &Rows) -> DAffine3 {
-    DAffine3::from_mat4(DMat4::from_cols_array_2d(rows).transpose())
+    DAffine3::from_mat4(general(rows))
 }
 
 /// A pose of an object may scale, shear and mirror, as those of a modelling program do, but not flatten.

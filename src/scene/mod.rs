@@ -10,6 +10,8 @@ mod check;
 mod description;
 mod fault;
 mod file;
+mod hints;
+mod links;
 mod matrix;
 mod names;
 mod opacity;
@@ -30,10 +32,13 @@ pub(crate) use body::{Body, BodyId, Cap, Instance, Keyed};
 pub use camera::{Camera, Intrinsics};
 pub use description::*;
 pub use file::{BUILT_IN, from_tables};
+pub(crate) use matrix::general;
 pub use matrix::{Rows, rows_of};
 pub(crate) use opacity::Solidity;
 pub(crate) use passes::ResolvedPass;
-pub use passes::{Named, PassClear, PassDepth, PassStencil, PassTransform, UserPass, Vocabulary};
+pub use passes::{
+    Named, PassClear, PassClip, PassDepth, PassStencil, PassTransform, UserPass, Vocabulary,
+};
 pub use shapes::Shape;
 
 use crate::geometry::Bounds;

@@ -1,11 +1,12 @@
 //! The `[[pass]]` tables that users write.
 
 use ash::vk::{ColorComponentFlags, CompareOp, CullModeFlags, PolygonMode, StencilOp};
+use glam::DVec3;
 use serde::{Deserialize, Deserializer, de};
 
 use super::fault::{Fault, require};
 use super::names::Names;
-use super::{BodyId, Rgba, Scene};
+use super::{BodyId, LARGEST, Rgba, Rows, Scene, is_sane};
 use crate::state::{Bias, Blend, Stencil};
 
 /// A Vulkan enum whose values scene files name in lower case.
@@ -82,8 +83,12 @@ pub struct UserPass {
     pub clear: PassClear,
     /// The names of objects, in the order they are drawn.
     pub draw: Vec<String>,
-    /// Reflects or flattens them.
+    /// In place of `draw`: one triangle over the whole image, at this depth. Its default colour is the background.
+    pub full_screen: Option<f32>,
+    /// Shows them in another view.
     pub transform: Option<PassTransform>,
+    /// In place of the transform's own clip plane.
+    pub clip: Option<PassClip>,
     /// One unlit colour in place of their own.
     pub color: Option<Rgba>,
     /// The default replaces what is there.
@@ -114,7 +119,7 @@ pub struct PassClear {
     pub stencil: Option<u8>,
 }
 
-/// A transform by the plane of the flat object that it names. It drops what is behind the plane.
+/// Another view for one pass. Those that name a flat object drop what is on the wrong side of its plane.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PassTransform {
@@ -122,6 +127,23 @@ pub enum PassTransform {
     Mirror(String),
     /// Flattens onto it, from the first light.
     Shadow(String),
+    /// Looks through that portal.
+    Portal(String),
+    /// Multiplies each point of world space. It may be a projection, as a shadow's matrix is.
+    Matrix(Rows),
+}
+
+/// A clip plane in world space, before any transform.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as { point = [0, 0, 0], normal = [0, 1, 0] }"
+)]
+pub struct PassClip {
+    /// On the plane.
+    pub point: DVec3,
+    /// Points to the side that is kept, as `gl_ClipDistance` keeps what is above zero.
+    pub normal: DVec3,
 }
 
 /// The depth test of a pass.
@@ -215,6 +237,25 @@ impl UserPass {
             "depth.range",
             "needs a depth `range` within 0 to 1"
         );
+        require!(
+            self.full_screen.iter().all(is_depth),
+            "full_screen",
+            "needs a `full_screen` depth from 0 to 1"
+        );
+        let has_geometry = !self.draw.is_empty() || self.transform.is_some() || self.clip.is_some();
+        require!(
+            self.full_screen.is_none()
+                || !(has_geometry || self.polygon_mode.0 != PolygonMode::FILL),
+            "full_screen",
+            "draws over the whole image, so it takes no `draw`, `transform`, `clip` or `polygon_mode`"
+        );
+        require!(
+            self.clip.is_none_or(|it| is_sane(it.point)
+                && is_sane(it.normal)
+                && it.normal.length() > 0.0),
+            "clip",
+            "needs finite numbers in `clip`, and a `normal` that is not zero"
+        );
         let Bias { constant, slope, clamp } = self.depth.bias;
         require!(
             [constant, slope, clamp].iter().all(|term| term.is_finite()),
@@ -227,73 +268,39 @@ impl UserPass {
             .iter()
             .map(|name| names.find(name, "draw", "draws"))
             .collect::<Result<_, _>>()?;
-        let mut flat = None;
-        if let Some(transform @ (PassTransform::Mirror(name) | PassTransform::Shadow(name))) =
-            &self.transform
-        {
-            let body = *flat.insert(names.find(name, "transform", "takes its plane from")?);
-            scene.bodies[body.0].plane = scene.plane_of(body);
-            require!(
-                scene[body].plane.is_some(),
-                "transform",
-                "takes its plane from {name:?}, which is not flat; use a quad"
-            );
-            require!(
-                matches!(transform, PassTransform::Mirror(_)) || !scene.lights.is_empty(),
-                "transform",
-                "casts a shadow, but the scene has no [[light]]; add one"
-            );
-        }
+        let flat = self.transform.as_ref().map_or(Ok(None), |it| it.resolve(scene, names))?;
         Ok(ResolvedPass { given: self, bodies, flat })
     }
+}
 
-    /// What this state seems to say, and cannot do.
-    pub(super) fn hints(&self) -> Vec<&'static str> {
-        let mut hints = Vec::new();
-        let mut hint =
-            |applies: bool, text| hints.extend((applies && !hints.contains(&text)).then_some(text));
-        let (front, back) = self.stencils();
-        let depth_test = self.depth.test.map(|test| test.0);
-        for stencil in [front].into_iter().chain(back) {
-            let passing = (0..=255).filter(|&stored| stencil.passes(stored)).count();
-            hint(
-                stencil.has_operations() && stencil.write_mask == 0,
-                "its stencil operations change nothing, because `write_mask` is 0",
-            );
-            hint(
-                passing == 0 && stencil.fail_op == StencilOp::KEEP,
-                "nothing can pass its stencil test, which compares `ref & read_mask` on the left with the stored value",
-            );
-            hint(
-                passing == 256 && stencil.fail_op != StencilOp::KEEP,
-                "its `fail` operation never runs, because nothing can fail its stencil test",
-            );
-            hint(
-                depth_test == Some(CompareOp::ALWAYS) && stencil.depth_fail_op != StencilOp::KEEP,
-                "its `depth_fail` operation never runs, because its depth test is `always`",
-            );
-        }
-        hint(
-            depth_test == Some(CompareOp::NEVER) && !front.has_operations() && back.is_none(),
-            "nothing can pass its depth test, which is `never`",
+impl PassTransform {
+    /// The flat body that it names, if any.
+    fn resolve(&self, scene: &mut Scene, names: &Names) -> Result<Option<BodyId>, Fault> {
+        let name = match self {
+            Self::Mirror(name) | Self::Shadow(name) | Self::Portal(name) => name,
+            Self::Matrix(rows) => {
+                let is_finite = rows.as_flattened().iter().all(|number| number.abs() < LARGEST);
+                require!(is_finite, "transform", "needs finite numbers below 1e15 in its `matrix`");
+                return Ok(None);
+            }
+        };
+        let body = names.find(name, "transform", "takes its plane from")?;
+        scene.bodies[body.0].plane = scene.plane_of(body);
+        require!(
+            scene[body].plane.is_some(),
+            "transform",
+            "takes its plane from {name:?}, which is not flat; use a quad"
         );
-        hint(
-            back.is_some() && self.cull.0.contains(CullModeFlags::BACK),
-            "its `stencil_back` is never used, because back faces are culled",
+        require!(
+            !matches!(self, Self::Shadow(_)) || !scene.lights.is_empty(),
+            "transform",
+            "casts a shadow, but the scene has no [[light]]; add one"
         );
-        hint(self.cull.0 == CullModeFlags::FRONT_AND_BACK, "it culls every triangle");
-        hint(
-            self.scissor.is_some_and(|[_, _, width, height]| width == 0 || height == 0),
-            "its scissor is empty",
+        require!(
+            !matches!(self, Self::Portal(_)) || scene[body].exit.is_some(),
+            "transform",
+            "looks through {name:?}, which leads nowhere; give that object `portal = {{ to = \"exit\" }}`"
         );
-        hint(
-            self.blend.is_none() && self.color.is_some_and(|color| !color.is_opaque()),
-            "its `color` has alpha, which does not blend without `blend = \"over\"`",
-        );
-        hint(
-            self.blend.is_some() && self.channels().is_empty(),
-            "it blends nothing, because its `color_mask` is empty",
-        );
-        hints
+        Ok(Some(body))
     }
 }

@@ -19,7 +19,8 @@ pub fn shortfalls(scene: &Scene) -> Vec<String> {
         if !(has_volumes && body.casts_shadow()) {
             continue;
         }
-        let way_out = "a flat object with `receives_shadow` takes the true shadow";
+        let way_out =
+            "a `shadow_map`, or a flat object with `receives_shadow`, gives the true shadow";
         if has_points() {
             warnings.push(format!("the points of {name:?} cast no `volume_shadow`; {way_out}"));
         }

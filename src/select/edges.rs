@@ -1,4 +1,4 @@
-//! The lines and the outlines of a view.
+//! The lines, the outlines and the x-rays of a view.
 
 use glam::{DMat4, DVec3, DVec4, Vec4, Vec4Swizzles};
 
@@ -21,23 +21,34 @@ pub fn outlines(seen: &Seen) -> Vec<OnObject<Outline>> {
     outlined.sort_by(|(a, _), (b, _)| distance(b).total_cmp(&distance(a)));
     let ahead = Plane::from_equation(seen.view.pixel_from_world().row(2));
     let farthest = |instance: &&Instance| instance.heights(&ahead).1;
-    let input = |(object, band): (SeenBody, scene::Outline)| {
-        let both = [Opacity::Opaque, Opacity::Translucent];
-        let surfaces = both.into_iter().flat_map(|opacity| seen.shell_and_caps(object, opacity));
-        OnObject {
-            name: format!("{} outline", object.body.name),
-            rect: around(seen, object, band.width),
-            key: seen.key(object.body),
-            surfaces: surfaces.collect(),
-            input: Outline {
-                width: band.width,
-                color: band.color.linear(),
-                farthest: object.instances.iter().map(farthest).fold(0.0, f64::max) as f32,
-                id: object.instances[0].id,
-            },
-        }
+    let input = |(object, band): (SeenBody, scene::Outline)| OnObject {
+        name: format!("{} outline", object.body.name),
+        rect: around(seen, object, band.width),
+        key: seen.key(object.body),
+        surfaces: seen.all_surfaces(object),
+        input: Outline {
+            width: band.width,
+            color: band.color.linear(),
+            farthest: object.instances.iter().map(farthest).fold(0.0, f64::max) as f32,
+            id: object.instances[0].id,
+        },
     };
     outlined.into_iter().map(input).filter(|outline| !outline.surfaces.is_empty()).collect()
+}
+
+/// The bodies that have an x-ray, each with its surfaces and its colour.
+pub fn xrays(seen: &Seen) -> Vec<OnObject<(Vec<Surface>, Vec4)>> {
+    let xray = |object: SeenBody| {
+        let color = object.body.object.xray?.linear();
+        Some(OnObject {
+            name: format!("{} x-ray", object.body.name),
+            rect: seen.rect(object.instances),
+            key: seen.key(object.body),
+            surfaces: Vec::new(),
+            input: (seen.all_surfaces(object), color),
+        })
+    };
+    seen.bodies().filter_map(xray).collect()
 }
 
 /// Each body's loose lines, such as a grid's, and then the edges that its `lines` key asks for.

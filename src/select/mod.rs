@@ -4,6 +4,7 @@
 mod decals;
 mod draws;
 mod edges;
+mod shadow_maps;
 mod shadows;
 mod surfaces;
 mod volumes;
@@ -12,11 +13,12 @@ use std::cell::OnceCell;
 
 use glam::DMat4;
 
-pub use decals::decals;
+pub use decals::{OnBase, decals};
 pub use draws::{Opacity, single};
-pub use edges::{lines, outlines};
+pub use edges::{lines, outlines, xrays};
+pub use shadow_maps::shadow_maps;
 pub use shadows::planar_shadows;
-pub use surfaces::{Surface, by_id, mirrors, opaque, translucent};
+pub use surfaces::{Opening, Surface, by_id, opaque, openings, portal_of, translucent};
 pub use volumes::shadow_volumes;
 
 use crate::geometry::{Rect, SOLID_ALPHA, project};

@@ -15,9 +15,11 @@ pub fn planar_shadows(seen: &Seen) -> Vec<OnObject<Shadow>> {
     // With no light in the scene, shadows are cast from the real camera.
     let lights: Vec<_> = match &scene.lights[..] {
         [] => vec![View::new(view.frame).eye()],
-        own => {
-            own.iter().filter(|it| it.volume_shadow.is_none()).map(|it| it.homogeneous()).collect()
-        }
+        own => own
+            .iter()
+            .filter(|it| it.volume_shadow.or(it.shadow_map).is_none())
+            .map(|it| it.homogeneous())
+            .collect(),
     };
     let receivers = seen.bodies().filter(|it| it.body.object.receives_shadow.is_some());
     let pairs =

@@ -1,4 +1,4 @@
-//! The surfaces of a view: opaque ones, translucent ones, the caps of sections, and mirrors.
+//! The surfaces of a view: opaque ones, translucent ones, the caps of sections, mirrors and portals.
 
 use std::collections::BTreeMap;
 
@@ -8,15 +8,25 @@ use super::{Masked, Opacity, Seen, SeenBody, single};
 use crate::geometry::{Plane, Rect};
 use crate::options::Mechanism;
 use crate::plan::{Color, Draws, Elements, InstanceData, MaterialFlags, Paint};
-use crate::scene::{self, Body, Instance};
+use crate::scene::{self, Body, Instance, Scene};
 use crate::technique::cap::Cap;
 use crate::technique::mirror::Mirror;
+use crate::technique::portal::Portal;
 
 /// Something that the depth test sorts out.
 pub enum Surface {
     Opaque(Draws),
     DepthOnly(Draws),
     Cap(Cap),
+}
+
+/// A mirror or a portal in which the view sees another.
+pub struct Opening {
+    pub glass: Mirror,
+    /// The glass as an ordinary surface.
+    pub surface: Masked<Vec<Surface>>,
+    /// `None` for a mirror.
+    pub portal: Option<Portal>,
 }
 
 /// The translucent surfaces of a view.
@@ -28,7 +38,7 @@ pub struct Translucent {
     pub most_layers: Option<u32>,
 }
 
-/// The opaque surfaces of a view, the depth-only ones first, but for its [`mirrors`].
+/// The opaque surfaces of a view, the depth-only ones first, but for its [`openings`].
 pub fn opaque(seen: &Seen) -> Vec<Masked<Vec<Surface>>> {
     let is_plain = |it: &SeenBody| seen.reflection_in(it.body).is_none();
     seen.masked_surfaces(&Vec::from_iter(seen.bodies().filter(is_plain)), Opacity::Opaque)
@@ -73,8 +83,12 @@ pub fn translucent(seen: &Seen) -> Option<Translucent> {
     })
 }
 
-/// Each mirror that shows a reflection, with its glass as an ordinary surface.
-pub fn mirrors(seen: &Seen) -> Vec<(Mirror, Masked<Vec<Surface>>)> {
+/// The two ends of a body that is a portal.
+pub fn portal_of(scene: &Scene, body: &Body) -> Option<Portal> {
+    Some(Portal { entrance: body.rigid_pose()?, exit: scene[body.exit?].rigid_pose()? })
+}
+
+pub fn openings(seen: &Seen) -> Vec<Opening> {
     let mirror = |SeenBody { body, instances }| {
         let (plane, reflectance) = seen.reflection_in(body)?;
         let (name, rect, paint) = (body.name.clone(), seen.rect(instances), seen.paint(body));
@@ -83,15 +97,16 @@ pub fn mirrors(seen: &Seen) -> Vec<(Mirror, Masked<Vec<Surface>>)> {
         }
         let glass = seen.in_order(instances, Opacity::Opaque);
         let surface = Masked { key: seen.key(body), content: vec![Surface::Opaque(glass.clone())] };
-        Some((Mirror { name, plane, rect, glass, paint, reflectance }, surface))
+        let glass = Mirror { name, plane, rect, glass, paint, reflectance };
+        Some(Opening { glass, surface, portal: portal_of(seen.scene, body) })
     };
     seen.bodies().filter_map(mirror).collect()
 }
 
 impl Seen<'_> {
-    /// The plane and the reflectance of a body, if this view sees a reflection in it.
+    /// The plane and the reflectance of a body, if this view sees another in it. A portal's is 1.
     fn reflection_in(&self, body: &Body) -> Option<(Plane, f32)> {
-        let (reflectance, plane) = (body.object.mirror?, body.plane?);
+        let (reflectance, plane) = (body.object.mirror.or(body.exit.map(|_| 1.0))?, body.plane?);
         let reflects = self.view.level < self.scene.mirror_bounces && self.view.faces(&plane);
         reflects.then_some((plane, reflectance))
     }
@@ -132,7 +147,15 @@ impl Seen<'_> {
         surfaces
     }
 
-    fn caps(&self, body: &Body, opacity: Opacity) -> Vec<Surface> {
+    /// One body's meshes and caps, the translucent ones too.
+    pub(super) fn all_surfaces(&self, seen: SeenBody) -> Vec<Surface> {
+        [Opacity::Opaque, Opacity::Translucent]
+            .into_iter()
+            .flat_map(|it| self.shell_and_caps(seen, it))
+            .collect()
+    }
+
+    pub(super) fn caps(&self, body: &Body, opacity: Opacity) -> Vec<Surface> {
         body.caps.iter().filter_map(|cap| self.cap(body, cap, opacity)).collect()
     }
 

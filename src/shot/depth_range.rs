@@ -5,7 +5,7 @@ use glam::DMat4;
 use super::Viewpoint;
 use crate::geometry::{Bounds, Frustum, Plane};
 use crate::plan::DepthMode;
-use crate::scene::{Instance, Scene};
+use crate::scene::{Instance, PassTransform, Scene, general};
 
 /// The camera's own near and far, with the missing ones fitted.
 pub fn depth_range(scene: &Scene, viewpoint: &Viewpoint, mode: DepthMode) -> (f64, f64) {
@@ -17,7 +17,7 @@ pub fn depth_range(scene: &Scene, viewpoint: &Viewpoint, mode: DepthMode) -> (f6
     let pixel_from_world = viewpoint.pixel_from_eye() * DMat4::from(pose.inverse());
     let frustum = Frustum::new(&pixel_from_world, viewpoint.size.rect(), 1.0);
     // A pass's transform can bring into view what stands outside it.
-    let transforms = scene.passes.iter().any(|pass| pass.flat.is_some());
+    let transforms = scene.passes.iter().any(|pass| pass.given.transform.is_some());
     let caps = scene.bodies.iter().flat_map(|body| &body.caps).map(|cap| &cap.fan);
     let seen: Vec<_> = scene
         .instances
@@ -26,8 +26,8 @@ pub fn depth_range(scene: &Scene, viewpoint: &Viewpoint, mode: DepthMode) -> (f6
         .filter(|it| transforms || frustum.touches(&it.bounds))
         .collect();
 
-    // Each reflection adds at most one crossing of the scene to the way that the light takes.
-    let mirrors = seen.iter().any(|instance| scene[instance.body].object.mirror.is_some());
+    // Each mirror or portal adds at most one crossing of the scene to the way that the light takes.
+    let mirrors = seen.iter().any(|instance| scene[instance.body].is_opening());
     let crossings = if transforms {
         2
     } else if mirrors {
@@ -38,11 +38,17 @@ pub fn depth_range(scene: &Scene, viewpoint: &Viewpoint, mode: DepthMode) -> (f6
     let farthest =
         seen.iter().map(|instance| ahead.heights(&instance.bounds).1).fold(0.0, f64::max)
             + f64::from(crossings) * scene.bounds().diagonal();
+    // A pass's own matrix may put things anywhere at all.
+    let moved = moved_by_matrices(scene);
+    let (least_moved, most_moved) =
+        if moved.is_empty() { (f64::INFINITY, 0.0) } else { ahead.heights(&moved) };
+    let farthest = farthest.max(most_moved);
     let farthest = if farthest > 0.0 { farthest } else { 1.0 };
 
     let (near, far) = if viewpoint.perspective {
         let search = Search { ahead, frustum, viewpoint, enough: 1e-3 * farthest };
         let nearest = seen.iter().map(|instance| search.nearest(instance)).fold(farthest, f64::min);
+        let nearest = nearest.min(least_moved.max(search.enough));
         // With the eye on a surface, something must be clipped. A standard buffer has the same
         // trouble sooner: past this ratio, far surfaces would round to "empty".
         let touching = nearest <= 1e-13 * farthest;
@@ -59,6 +65,18 @@ pub fn depth_range(scene: &Scene, viewpoint: &Viewpoint, mode: DepthMode) -> (f6
         (_, Some(far)) => (near.min(far / 2.0), far),
         _ => (near, far),
     }
+}
+
+/// A box around where the matrices of a scene's own passes put what they draw.
+fn moved_by_matrices(scene: &Scene) -> Bounds {
+    let mut corners = Vec::new();
+    for pass in &scene.passes {
+        if let Some(PassTransform::Matrix(rows)) = &pass.given.transform {
+            let drawn = pass.bodies.iter().flat_map(|&body| scene[body].bounds.corners());
+            corners.extend(drawn.map(|corner| general(rows).project_point3(corner)));
+        }
+    }
+    Bounds::around(corners.into_iter().filter(|corner| corner.is_finite()))
 }
 
 /// Finds how near an instance can come, looking closer only where a box says too little.

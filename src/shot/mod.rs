@@ -16,8 +16,8 @@ pub use viewpoint::Viewpoint;
 use crate::error::{Result, ensure};
 use crate::geometry::Size;
 use crate::options::{Mechanism, Options};
-use crate::plan::{DepthFormat, DepthMapping};
-use crate::scene::{Camera, Scene};
+use crate::plan::{DepthFormat, DepthMapping, ShadowMapSpec};
+use crate::scene::{Body, Camera, Scene};
 use crate::view::{Bits, FrameContext, Projection};
 use depth_range::depth_range;
 
@@ -47,14 +47,15 @@ impl<'a> Shot<'a> {
         self.options.depth_format.unwrap_or(self.scene.depth.format)
     }
 
-    /// What all the views of this frame share, on a device that snaps vertices to `subpixel` pixels.
-    pub fn context(&self, subpixel: f32) -> Result<FrameContext> {
+    /// What all the views of this frame share, on a device that snaps vertices to `subpixel` pixels, and
+    /// has this format for a shadow map.
+    pub fn context(&self, subpixel: f32, map_format: DepthFormat) -> Result<FrameContext> {
         let Self { ref scene, camera, options, size } = *self;
         let viewpoint = Viewpoint::new(camera, scene, size)?;
         let mode = options.depth_mode.unwrap_or(scene.depth_mode());
         let (near, far) = depth_range(scene, &viewpoint, mode);
         let (perspective, bits) = (viewpoint.perspective, scene.depth.bits);
-        let has_mirrors = scene.bodies.iter().any(|body| body.object.mirror.is_some());
+        let has_mirrors = scene.bodies.iter().any(Body::is_opening);
         Ok(FrameContext {
             world_from_eye: viewpoint.world_from_eye,
             projection: Projection {
@@ -69,6 +70,7 @@ impl<'a> Shot<'a> {
                 },
             },
             bits: Bits::for_levels(if has_mirrors { scene.mirror_bounces } else { 0 }),
+            shadow_map: ShadowMapSpec::for_frame(size, map_format),
             subpixel,
             background: scene.background.linear(),
             lights: lights(scene, &viewpoint),

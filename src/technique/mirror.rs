@@ -12,7 +12,7 @@ use crate::geometry::{Plane, Rect};
 use crate::plan::{Blend, Color, Depth, Draws, Fact, Paint, Pass, Role, Stencil, Step};
 use crate::view::{View, restyled};
 
-/// A flat mirror whose front the view sees.
+/// A flat mirror whose front the view sees; or a portal, which is one that has no colour of its own.
 pub struct Mirror {
     pub name: String,
     /// In world space.
@@ -61,7 +61,7 @@ pub fn mirror(
     });
 
     // A clear ignores the stencil test, so draw the background at the far plane instead.
-    let purpose = "Resets colour and depth in the glass, to make room for the reflection.";
+    let purpose = "Resets colour and depth in the glass, to make room for the view inside it.";
     let empty = Pass {
         role: Role::Glass,
         depth: Depth::OVERWRITE,
@@ -69,13 +69,14 @@ pub fn mirror(
         ..inner.surface("empty", purpose, Draws::FAR)
     };
 
-    let purpose = "Blends the glass over its reflection, and restores its depth and stencil level.";
+    let purpose = "Restores the depth and the stencil level of the glass, and blends its colour if it has any.";
     let tint = Color { opacity: 1.0 - mirror.reflectance, ..Color::paint(mirror.paint) };
+    let write_mask = if mirror.reflectance < 1.0 { tint.write_mask } else { Color::OFF.write_mask };
     let seal = Pass {
         role: Role::Glass,
         depth: Depth::OVERWRITE,
         stencil: change_level(Stencil::OFF, inner_level),
-        color: tint.blended(Blend::Over),
+        color: Color { write_mask, ..tint.blended(Blend::Over) },
         ..outer.surface("seal", purpose, mirror.glass)
     };
 

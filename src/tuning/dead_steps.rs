@@ -2,7 +2,7 @@
 //! no colour attachment to go to, a mark that only such paint tests, or the last wipe of the stencil.
 
 use crate::gpu::Submission;
-use crate::plan::{CopyDepth, Draws, Step};
+use crate::plan::{Attachment, CopyDepth, Draws, Step};
 
 /// What some later step reads, or the submission keeps. Depth always counts as read.
 struct Live {
@@ -10,13 +10,14 @@ struct Live {
     stencil: bool,
     snapshot: bool,
     row_distances: bool,
+    shadow_map: bool,
 }
 
 pub fn rewrite(submission: &mut Submission) {
     let (color, stencil) = (submission.color.is_some(), submission.keep.stencil);
     remove_dead(
         &mut submission.plan.steps,
-        &mut Live { color, stencil, snapshot: false, row_distances: false },
+        &mut Live { color, stencil, snapshot: false, row_distances: false, shadow_map: false },
     );
 }
 
@@ -31,6 +32,9 @@ fn remove_dead(steps: &mut Vec<Step>, live: &mut Live) {
 fn is_live(step: &mut Step, live: &mut Live) -> bool {
     match step {
         Step::Group(group) => remove_dead(&mut group.steps, live),
+        Step::Draw(pass) if pass.attachment == Attachment::ShadowMap => {
+            return live.shadow_map || pass.query.is_some();
+        }
         Step::Draw(pass) => {
             let paints = match pass.draws {
                 Draws::RowDistances(_) => std::mem::take(&mut live.row_distances),
@@ -41,6 +45,7 @@ fn is_live(step: &mut Step, live: &mut Live) -> bool {
                 return false;
             }
             live.stencil |= pass.stencil_enabled() || pass.draws.reads_stencil();
+            live.shadow_map |= pass.reads_shadow_map();
             live.snapshot |= pass.reads_snapshot();
             live.row_distances |= matches!(pass.draws, Draws::Dilated(_));
         }

@@ -3,7 +3,7 @@
 
 use super::cull::TriangleCuller;
 use crate::geometry::Rect;
-use crate::plan::{Draws, InstanceData, MeshDraw, Pass, Plan, Step};
+use crate::plan::{Attachment, Draws, InstanceData, MeshDraw, Pass, Plan, Step};
 
 /// A rectangle around every pixel whose colour or depth the steps change, and whose stencil too if
 /// `stencil_counts`. It gives up, with `None`, as soon as that holds more than `most_pixels`.
@@ -20,6 +20,7 @@ pub fn reach(
     };
     for step in steps {
         match step {
+            Step::Draw(pass) if pass.attachment == Attachment::ShadowMap => {}
             Step::Draw(pass) if !(pass.paints() || pass.depth.write || stencil_counts) => {}
             Step::Draw(pass @ Pass { draws: Draws::Meshes(draws), .. }) => {
                 draws.iter().try_for_each(|draw| add(of_draw(plan, pass, draw)))?;

@@ -1,5 +1,5 @@
 //! A view is a camera with its clip plane, winding, scissor and stencil level: the real camera, or
-//! its image in a mirror. Every pass starts from a view, so a technique works unchanged in either.
+//! its image in a mirror or beyond a portal. Every pass starts from a view, so a technique works unchanged in all.
 
 mod bits;
 mod passes;
@@ -11,11 +11,11 @@ use ash::vk;
 use glam::{DAffine3, DMat4, DVec3, DVec4, Vec4};
 
 pub use bits::Bits;
-pub use passes::restyled;
+pub use passes::{restyled, surface_passes};
 pub use projection::{Projection, Warp};
 
 use crate::geometry::{Frustum, Plane, Rect};
-use crate::plan::{Lighting, Stencil, Transform};
+use crate::plan::{Lighting, ShadowMapSpec, Stencil, Transform};
 
 /// What all the views of a frame share.
 pub struct FrameContext {
@@ -23,6 +23,7 @@ pub struct FrameContext {
     pub world_from_eye: DAffine3,
     pub projection: Projection,
     pub bits: Bits,
+    pub shadow_map: ShadowMapSpec,
     /// The fraction of a pixel to which the device snaps vertices. Depth biases must outweigh that.
     pub subpixel: f32,
     /// Linear, and not multiplied by its alpha.
@@ -40,12 +41,12 @@ pub struct FrameContext {
 #[derive(Clone)]
 pub struct View<'a> {
     pub frame: &'a FrameContext,
-    /// It includes every reflection so far.
+    /// It includes every mirror and portal so far.
     pub eye_from_world: DAffine3,
-    /// The last mirror's plane, in world space. Only what is in front of it is drawn.
+    /// The plane of the last mirror, or of the last portal's exit, in world space. Only what is in front of it is drawn.
     pub clip: Option<Plane>,
     pub scissor: Rect,
-    /// How many reflections deep it is.
+    /// How many mirrors and portals deep it is.
     pub level: u32,
     /// Keeps a pass to this view's pixels.
     pub stencil_test: Stencil,
@@ -69,11 +70,16 @@ impl<'a> View<'a> {
 
     /// The view in a mirror, one stencil level deeper.
     pub fn reflected(&self, plane: &Plane) -> Self {
-        let eye_from_world = self.eye_from_world * plane.reflection();
+        self.nested(&plane.reflection(), plane)
+    }
+
+    /// A view one stencil level deeper. It shows what lies in front of `clip`, moved by `here_from_there`.
+    pub fn nested(&self, here_from_there: &DAffine3, clip: &Plane) -> Self {
+        let eye_from_world = self.eye_from_world * here_from_there;
         let (level, bits) = (self.level + 1, self.frame.bits);
         Self {
             eye_from_world,
-            clip: Some(*plane),
+            clip: Some(*clip),
             level,
             stencil_test: Stencil::OFF.and(bits.level, bits.of_level(level)),
             lighting: lighting(self.frame, &eye_from_world),
@@ -143,9 +149,9 @@ impl<'a> View<'a> {
 
     /// Each reflection turns every triangle over, and so swaps the winding of its front.
     pub fn front_face(&self) -> vk::FrontFace {
-        match self.level % 2 {
-            0 => vk::FrontFace::COUNTER_CLOCKWISE,
-            _ => vk::FrontFace::CLOCKWISE,
+        match self.eye_from_world.matrix3.determinant() > 0.0 {
+            true => vk::FrontFace::COUNTER_CLOCKWISE,
+            false => vk::FrontFace::CLOCKWISE,
         }
     }
 

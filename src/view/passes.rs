@@ -4,7 +4,9 @@
 use ash::vk::{self, StencilOp};
 
 use super::{View, Warp};
-use crate::plan::{Color, Cull, Depth, Draws, Pass, Role, Stencil, Step, for_each_pass};
+use crate::plan::{
+    Attachment, Color, Cull, Depth, Draws, Pass, Role, Stencil, Step, for_each_pass, passes_in,
+};
 
 impl View<'_> {
     /// Draws opaque surfaces: it tests and writes depth, and paints their own colours.
@@ -16,6 +18,8 @@ impl View<'_> {
             purpose,
             role: Role::Surface,
             draws,
+            attachment: Attachment::Frame,
+            projector: None,
             transform: self.transform(&Warp::NONE),
             clip_plane: clip.map(|plane| self.clip_plane(&plane)),
             lighting: self.lighting.clone(),
@@ -72,4 +76,10 @@ pub fn restyled(steps: &[Step], style: impl Fn(&Pass) -> Pass) -> Vec<Step> {
         }
     });
     steps
+}
+
+/// The passes among some steps that draw a surface, without those of the masks and caps around them. That is
+/// enough to draw the surfaces again with the test `EQUAL`, since depth already tells where they are.
+pub fn surface_passes(steps: &[Step]) -> impl Iterator<Item = &Pass> {
+    passes_in(steps).into_iter().filter(|pass| pass.role == Role::Surface)
 }

@@ -1,6 +1,6 @@
 //! The projection matrix, from eye space to Vulkan's clip space.
 
-use glam::DMat4;
+use glam::{DMat4, DVec2, DVec3};
 
 use crate::geometry::Size;
 use crate::plan::{DepthMapping, Transform};
@@ -34,6 +34,13 @@ impl Warp {
 }
 
 impl Projection {
+    /// The point of eye space that shows at a place in the image, at this distance along the view axis.
+    pub fn unproject(&self, pixel: DVec2, distance: f64) -> DVec3 {
+        let on_axis = self.pixel_from_eye * (DVec3::NEG_Z * distance).extend(1.0);
+        let focal = DVec2::new(self.pixel_from_eye.x_axis.x, self.pixel_from_eye.y_axis.y);
+        ((pixel * on_axis.w - DVec2::new(on_axis.x, on_axis.y)) / focal).extend(-distance)
+    }
+
     /// Builds the matrix row by row. Vulkan's clip space has y downward, as the image has, and keeps
     /// x and y from -w to w, and z from 0 to w.
     pub fn transform(&self, warp: &Warp) -> Transform {

@@ -30,7 +30,8 @@ pub const HELP: &[(&str, &str)] = &[
 ];
 
 /// The keys of the views, in the order of [`Show`].
-const VIEWS: [Key; 6] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6];
+const VIEWS: [Key; 7] =
+    [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7];
 
 /// How far the wheel scrolls, in points, to magnify by e.
 const SCROLL_PER_ZOOM: f32 = 300.0;

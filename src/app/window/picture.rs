@@ -170,6 +170,7 @@ impl Picture {
             Show::Depth => Shown::depth(&read(Outputs { depth: true, ..Outputs::NONE })?),
             Show::Stencil => Shown::stencil(&read(Outputs { stencil: true, ..Outputs::NONE })?),
             Show::Ids => Shown::ids(&read(Outputs { ids: true, ..Outputs::NONE })?, scene),
+            Show::ShadowMap => inspect::shadow_map(&mut self.renderer, plan, plan.size)?,
             // These two make plans of their own, which edits do not reach.
             show @ (Show::Overdraw | Show::ZFighting) => {
                 let until = self.position(settings.chosen.as_ref()).map(|index| {

@@ -27,7 +27,8 @@ pub use triangle_culler::TriangleCuller;
 use crate::error::Result;
 use crate::gpu::{Gpu, ShortCut, Submission};
 use crate::plan::{
-    Bias, CopyDepth, Depth, Draws, Elements, Fact, MeshDraw, Pass, Plan, Role, Step, Volume,
+    Attachment, Bias, CopyDepth, Depth, Draws, Elements, Fact, MeshDraw, Pass, Plan, Role, Step,
+    Volume,
 };
 use depth_readback::Pending;
 use dilation::Covers;
@@ -70,6 +71,13 @@ fn cull_steps(
                 *known = KnownSnapshot::default();
             }
             Step::Group(group) => cull_steps(context, &group.steps, in_layers, pending, known)?,
+            Step::Draw(pass) if pass.attachment == Attachment::ShadowMap => {
+                let map =
+                    Context { plan: context.plan.attachments_of(pass), margin: context.margin };
+                let draws = Pieces::of(&map, pass)
+                    .map_or(pass.draws.clone(), |it| it.draws(&it.list, None));
+                pending.push(Pass { draws, ..pass.clone() }.into());
+            }
             Step::Draw(pass) => {
                 let is_peeled = pass.peel || (in_layers && pass.role == Role::Effect);
                 let draws = match Pieces::of(context, pass) {

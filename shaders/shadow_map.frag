@@ -1,0 +1,37 @@
+#version 450
+// Darkens the fragments that the light does not reach: those that lie behind the depth in the shadow map.
+
+#include "interface.glsl"
+#include "color.glsl"
+#include "mesh_fragment.glsl"
+#include "projector.glsl"
+
+// Given a depth, a shadow sampler returns the share of the texels nearby that are no nearer to the light.
+layout(set = 2, binding = 0) uniform sampler2DShadow shadow_map;
+
+layout(location = 0) out vec4 result;
+
+// The point to look up. A texel's depth is that of its centre, so on a slope it may lie above this fragment.
+// Lifting the point along the face's normal, by more the steeper the light falls, keeps it out of its own shadow.
+vec3 lifted(vec3 normal) {
+    vec3 to_light = pass.toward_projector.xyz;
+    // The discs of a cloud overlap, and each has one depth.
+    if (DISCS) return eye_position + 1.5 * disc_radius * (normal + to_light) * sign(pass.normal_offset);
+    vec3 face = unit(cross(unit(dFdx(eye_position)), unit(dFdy(eye_position))));
+    face = faceforward(face, -normal, face);
+    return eye_position + face * (pass.normal_offset * length(cross(face, to_light)));
+}
+
+void main() {
+    vec3 normal = seen_normal(), in_map = projected(lifted(normal));
+    // A point past the map's far plane is behind every caster, but not behind an empty texel.
+    float lit = textureLod(shadow_map, vec3(in_map.xy, min(in_map.z, 1.0)), 0.0);
+    // The map cannot tell the two sides of a thin surface apart, but its normal can. A face that the light
+    // runs along is lit.
+    if (pass.shades_itself) lit *= share_above_zero(dot(normal, pass.toward_projector.xyz) + 1e-4);
+
+    bool in_cascade = -eye_position.z >= pass.cascade.x && -eye_position.z < pass.cascade.y;
+    if (lit == 1.0 || !in_cascade || (DISCS && is_outside_disc())) discard;
+    test_fragment();
+    result = output_color(pass.paint) * (1.0 - lit);
+}

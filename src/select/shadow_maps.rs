@@ -1,0 +1,212 @@
+//! Fits shadow maps to what a view sees.
+//!
+//! A map covers only where a caster and a visible surface overlap, as the light sees them. Its texels come in a
+//! few sizes, and lie on a grid that is fixed to the world, so that shadows do not shimmer as the camera moves.
+
+use glam::{DAffine3, DMat3, DVec2, DVec3};
+
+use super::{Opacity, Seen, Surface};
+use crate::geometry::{Bounds, Plane};
+use crate::scene::Instance;
+use crate::technique::shadow_map::Cascade;
+
+const MOST_CASCADES: usize = 4;
+/// A view gets one more cascade each time its farthest surface is this many times as far as its nearest.
+const DEPTH_RATIO: f64 = 5.0;
+/// Only this many large flat casters are asked what they could shadow, since each looks at every receiver.
+const MOST_SHEETS: usize = 16;
+/// Texels that are left free on each side of a map, for snapping and for the filter.
+const MARGIN: f64 = 4.0;
+
+/// The cascades of each light that asks for a shadow map. Each comes with the surfaces that it darkens: those
+/// that cast shadows, and the rest.
+pub fn shadow_maps<'a>(seen: &'a Seen<'a>) -> Vec<(Cascade, [Vec<Surface>; 2])> {
+    let mut all = Vec::new();
+    for (number, light) in (1..).zip(&seen.scene.lights) {
+        let Some(strength) = light.shadow_map.filter(|_| !seen.surfaces().is_empty()) else {
+            continue;
+        };
+        let sun = Sun::new(seen, light.homogeneous().truncate());
+        let slices = sun.slices();
+        for (index, slice) in (1..).zip(&slices) {
+            let cascade = if slices.len() == 1 { String::new() } else { format!(" {index}") };
+            let name = format!("light {number} shadow map{cascade}");
+            all.push((sun.cascade(name, strength, slice), receivers(seen, slice.distances)));
+        }
+    }
+    all
+}
+
+/// A view, and a directional light. In the light's space, z points to the light.
+struct Sun<'a> {
+    seen: &'a Seen<'a>,
+    light_from_world: DAffine3,
+    /// Each with its box in the light's space.
+    casters: Vec<(&'a Instance, Bounds)>,
+}
+
+/// The part of the view within a range of distances, and the map that covers it.
+struct Slice {
+    distances: [f64; 2],
+    /// The map's lowest corner, in the light's space.
+    corner: DVec2,
+    texel: f64,
+}
+
+impl<'a> Sun<'a> {
+    fn new(seen: &'a Seen<'a>, toward_light: DVec3) -> Self {
+        let x = toward_light.any_orthonormal_vector();
+        let light_from_world = DAffine3::from_mat3(
+            DMat3::from_cols(x, toward_light.cross(x), toward_light).transpose(),
+        );
+        let casters =
+            seen.scene.casters().map(|it| (it, in_light_space(it, &light_from_world))).collect();
+        Self { seen, light_from_world, casters }
+    }
+
+    /// Where a shadow can fall on a visible surface. Only its x and y mean anything.
+    fn shadowed(&self) -> Bounds {
+        let outline =
+            |instance: &&Instance| flattened(in_light_space(instance, &self.light_from_world));
+        let receivers: Bounds = self.seen.surfaces().iter().map(outline).collect();
+        let (mut sheets, width) = (0, receivers.size().truncate().length());
+        let of_caster = |&(caster, bounds): &(&Instance, Bounds)| {
+            // A flat caster, such as the ground, cannot shadow itself, and mostly has nothing behind it.
+            let is_large = bounds.size().truncate().length() > width / 4.0 && sheets < MOST_SHEETS;
+            let Some(plane) = self.lit_side(caster).filter(|_| is_large) else {
+                return flattened(bounds);
+            };
+            sheets += 1;
+            let behind = self.seen.surfaces().iter().filter(|it| it.heights(&plane).0 < 0.0);
+            flattened(bounds).intersection(&behind.map(outline).collect())
+        };
+        self.casters.iter().map(of_caster).collect::<Bounds>().intersection(&receivers)
+    }
+
+    /// The plane of a flat instance, with its front to the light.
+    fn lit_side(&self, instance: &Instance) -> Option<Plane> {
+        let thin_axis = instance.mesh.bounds().size().min_position();
+        let normal = instance.world_from_mesh.matrix3.inverse().row(thin_axis);
+        let toward_light = self.light_from_world.matrix3.row(2);
+        let is_flat = instance.mesh.is_flat() && !instance.mesh.has_points();
+        is_flat.then(|| {
+            Plane::new(instance.bounds.center(), normal * normal.dot(toward_light).signum())
+        })
+    }
+
+    /// From near to far. A nearer slice gets a map of its own only if that is finer, and if it would show.
+    fn slices(&self) -> Vec<Slice> {
+        let (projection, shadowed) = (&self.seen.view.frame.projection, self.shadowed());
+        let visible: Bounds = self.seen.surfaces().iter().map(|it| it.bounds).collect();
+        let (nearest, farthest) = ahead(self.seen).heights(&visible);
+        let farthest = farthest.clamp(projection.mapping.near, projection.mapping.far);
+        let nearest = nearest
+            .max(projection.mapping.near)
+            .max(farthest / DEPTH_RATIO.powi(MOST_CASCADES as i32));
+        let ratio = if projection.mapping.perspective { farthest / nearest } else { 1.0 };
+        let count = (ratio.log(DEPTH_RATIO).ceil() as usize).clamp(1, MOST_CASCADES);
+
+        let mut slices =
+            vec![Slice { distances: [f64::MIN, f64::MAX], ..self.slice(&shadowed, farthest) }];
+        for index in (1..count).rev() {
+            let end = round_up(nearest * ratio.powf(index as f64 / count as f64));
+            let (finer, coarser) = (self.slice(&shadowed, end), &mut slices[0]);
+            if coarser.texel > nearest * f64::from(projection.pixel_size)
+                && finer.texel < 0.6 * coarser.texel
+            {
+                coarser.distances[0] = end;
+                slices.insert(0, finer);
+            }
+        }
+        slices
+    }
+
+    /// A map for all that is `shadowed` in the view, up to a distance.
+    fn slice(&self, shadowed: &Bounds, end: f64) -> Slice {
+        let (view, scissor) = (self.seen.view, self.seen.view.scissor);
+        let light_from_eye = self.light_from_world * view.eye_from_world.inverse();
+        let corner = |x: u32, y: u32| DVec3::new(x.into(), y.into(), 0.0);
+        let image = Bounds {
+            min: corner(scissor.left, scissor.top),
+            max: corner(scissor.right, scissor.bottom).with_z(end),
+        };
+        let frustum = image.corners().map(|it| {
+            light_from_eye.transform_point3(view.frame.projection.unproject(it.truncate(), it.z))
+        });
+        let in_view = flattened(Bounds::around(frustum));
+        let covered = Some(in_view.intersection(shadowed))
+            .filter(|it| it.diagonal() > 0.0)
+            .unwrap_or(in_view);
+        let texel = round_up(
+            covered.size().max_element() / (f64::from(view.frame.shadow_map.side) - 2.0 * MARGIN),
+        );
+        Slice {
+            distances: [f64::MIN, end],
+            corner: ((covered.min.truncate() / texel).ceil() - MARGIN) * texel,
+            texel,
+        }
+    }
+
+    fn cascade(&self, name: String, strength: f32, slice: &Slice) -> Cascade {
+        let width = slice.texel * f64::from(self.seen.view.frame.shadow_map.side);
+        let map = Bounds { min: slice.corner.extend(0.0), max: (slice.corner + width).extend(0.0) };
+        let in_map = self
+            .casters
+            .iter()
+            .filter(|(_, bounds)| !flattened(*bounds).intersection(&map).is_empty());
+        let (casters, boxes): (Vec<_>, Vec<_>) = in_map.copied().unzip();
+        let around = if boxes.is_empty() { map } else { Bounds::from_iter(boxes) };
+        let around = around.grown(0.01 * around.size().z + MARGIN * slice.texel);
+        // An image's y runs down, and its depth away from the light.
+        let origin = DVec3::new(map.min.x, map.max.y, around.max.z);
+        let cube_from_light =
+            DAffine3::from_scale(DVec3::new(width, -width, -around.size().z).recip())
+                * DAffine3::from_translation(-origin);
+        Cascade {
+            name,
+            strength,
+            cube_from_world: cube_from_light * self.light_from_world,
+            texel: slice.texel as f32,
+            distances: slice.distances.map(|it| it.clamp(f32::MIN.into(), f32::MAX.into()) as f32),
+            casters: self.seen.casters(&casters, self.light_from_world.matrix3.row(2).extend(0.0)),
+        }
+    }
+}
+
+/// The visible opaque surfaces that reach into a range of distances: those that cast shadows, and the rest.
+fn receivers(seen: &Seen, [start, end]: [f64; 2]) -> [Vec<Surface>; 2] {
+    let ahead = ahead(seen);
+    [true, false].map(|casts| {
+        let is_receiver = |it: &&Instance| {
+            let (nearest, farthest) = ahead.heights(&it.bounds);
+            seen.scene[it.body].casts_shadow() == casts && nearest <= end && farthest >= start
+        };
+        let instances: Vec<_> = seen.surfaces().iter().copied().filter(is_receiver).collect();
+        let mut surfaces = seen.shell(&instances, Opacity::Opaque);
+        surfaces
+            .extend(seen.by_body(&instances).flat_map(|it| seen.caps(it.body, Opacity::Opaque)));
+        surfaces
+    })
+}
+
+/// The plane whose heights are distances along the view axis.
+fn ahead(seen: &Seen) -> Plane {
+    Plane::from_equation(seen.view.pixel_from_world().row(2))
+}
+
+fn in_light_space(instance: &Instance, light_from_world: &DAffine3) -> Bounds {
+    match instance.mesh.has_points() {
+        true => instance.bounds.transformed(light_from_world),
+        false => instance.mesh.bounds().transformed(&(light_from_world * instance.world_from_mesh)),
+    }
+}
+
+/// A box as the light sees it, with no depth.
+fn flattened(bounds: Bounds) -> Bounds {
+    Bounds { min: bounds.min.with_z(0.0), max: bounds.max.with_z(0.0) }
+}
+
+/// The next power of the square root of 2.
+fn round_up(length: f64) -> f64 {
+    ((2.0 * length.max(1e-30).log2()).ceil() / 2.0).exp2()
+}

@@ -1,0 +1,88 @@
+//! Shadow mapping. A depth-only pass draws the casters as the light sees them, into an image of its own. Then the
+//! visible surfaces are drawn again, and `shaders/shadow_map.frag` darkens each point that is farther from the
+//! light than what that image holds there.
+//!
+//! A texel holds one depth for a whole patch of a sloping surface, so half of the patch would lie in its own
+//! shadow: that is *shadow acne*. A large depth bias cures it, but parts a shadow from its caster's foot, which is
+//! called *peter-panning*. So the bias here is small, and each point is lifted along its normal instead.
+//!
+//! Detail that is finer than a texel is lost. A deep view gets several maps, called *cascades*, finest near the eye.
+
+use ash::vk::{FrontFace, StencilOp};
+use glam::{DAffine3, DMat4, DVec3, Vec4};
+
+use crate::plan::{
+    Attachment, Bias, Blend, Color, Cull, Depth, DepthFormat, Draws, MaterialFlags, Pass,
+};
+use crate::plan::{Projected, Projector, Role, Stencil, Step, Transform};
+use crate::view::{View, surface_passes};
+
+/// The shadows of one light, on the surfaces within one range of distances from the eye.
+pub struct Cascade {
+    pub name: String,
+    /// From 0 for none to 1 for black.
+    pub strength: f32,
+    /// Takes what the map covers to the cube from 0 to 1: x and y across the map, and z away from the light.
+    pub cube_from_world: DAffine3,
+    /// The width of a texel, in world space.
+    pub texel: f32,
+    /// Along the view axis.
+    pub distances: [f32; 2],
+    pub casters: Draws,
+}
+
+/// `casting` and `others` are the steps that draw the visible surfaces: those that cast shadows, and the rest.
+pub fn shadow_map(view: &View, cascade: Cascade, [casting, others]: [&[Step]; 2]) -> Step {
+    let (map, cube_from_eye) =
+        (view.frame.shadow_map, cascade.cube_from_world * view.eye_from_world.inverse());
+    // Clip space runs from -1 to 1 across the image, and from 0 to 1 in depth.
+    let clip_from_cube = DAffine3::from_translation(DVec3::new(-1.0, -1.0, 0.0))
+        * DAffine3::from_scale(DVec3::new(2.0, 2.0, 1.0));
+    let clip_from_eye = DMat4::from(clip_from_cube * cube_from_eye).as_mat4();
+    // The constant is in steps of the format, and must outweigh the rounding of `f32` positions.
+    let constant = if map.format == DepthFormat::D16 { 2.0 } else { 256.0 };
+    let purpose = "Draws the casters from the light, into the depth of the shadow map alone.";
+    let draw_map = Pass {
+        attachment: Attachment::ShadowMap,
+        transform: Transform { clip_from_eye, pixel_size: cascade.texel },
+        // The light's view is never mirrored, and what a mirror clips still casts.
+        clip_plane: None,
+        front_face: FrontFace::COUNTER_CLOCKWISE,
+        cull: Cull::Unseen,
+        scissor: map.size().rect(),
+        depth: Depth { bias: Bias { constant, slope: 0.5, clamp: 0.0 }, ..Depth::NEAREST },
+        stencil: Stencil::OFF,
+        ..view.helper("map", purpose, cascade.casters)
+    };
+
+    // Where two faces tie in depth, both pass EQUAL. This bit lets only the first darken.
+    let darkened = 1;
+    let darken = |surface: &Pass, shades_itself: bool| {
+        // The filter reads texels up to one away each way. The slope bias covers a part of that.
+        let image = Projected::ShadowMap {
+            normal_offset: cascade.texel,
+            distances: cascade.distances,
+            shades_itself,
+        };
+        let toward = -cube_from_eye.matrix3.row(2).normalize().as_vec3();
+        let purpose = "Draws the visible surfaces again, and darkens what lies behind the shadow map's depth.";
+        Step::Draw(Pass {
+            role: Role::Effect,
+            draws: surface.draws.in_material(&MaterialFlags::default(), Vec4::ONE),
+            projector: Some(Projector {
+                cube_from_eye: DMat4::from(cube_from_eye).as_mat4(),
+                toward,
+                image,
+            }),
+            depth: Depth { bias: surface.depth.bias, ..Depth::VISIBLE },
+            stencil: view.stencil_test.and(darkened, 0).then(StencilOp::INVERT, darkened),
+            color: Color::darken(cascade.strength).blended(Blend::Over),
+            ..surface.renamed("darken", purpose)
+        })
+    };
+    let mut steps = vec![draw_map.into()];
+    steps.extend(surface_passes(casting).map(|surface| darken(surface, true)));
+    steps.extend(surface_passes(others).map(|surface| darken(surface, false)));
+    steps.push(view.wipe(darkened));
+    Step::group(&cascade.name, steps)
+}
