@@ -13,25 +13,40 @@ layout(location = 0) out vec4 result;
 
 // The point to look up. A texel's depth is that of its centre, so on a slope it may lie above this fragment.
 // Lifting the point along the face's normal, by more the steeper the light falls, keeps it out of its own shadow.
-vec3 lifted(vec3 normal) {
+vec3 lifted(vec3 normal, vec3 across, vec3 down) {
     vec3 to_light = pass.toward_projector.xyz;
     // The discs of a cloud overlap, and each has one depth.
     if (DISCS) return eye_position + 1.5 * disc_radius * (normal + to_light) * sign(pass.normal_offset);
-    vec3 face = unit(cross(unit(dFdx(eye_position)), unit(dFdy(eye_position))));
+    vec3 face = unit(cross(unit(across), unit(down)));
     face = faceforward(face, -normal, face);
     return eye_position + face * (pass.normal_offset * length(cross(face, to_light)));
 }
 
-void main() {
-    vec3 normal = seen_normal(), in_map = projected(lifted(normal));
+float lit_at(vec3 point) {
+    vec3 in_map = projected(point);
     // A point past the map's far plane is behind every caster, but not behind an empty texel.
-    float lit = textureLod(shadow_map, vec3(in_map.xy, min(in_map.z, 1.0)), 0.0);
+    return textureLod(shadow_map, vec3(in_map.xy, min(in_map.z, 1.0)), 0.0);
+}
+
+// The share of this pixel that the light reaches. The shader runs once for a whole pixel, so under MSAA it
+// smooths a shadow's edge by looking at four points of it.
+float lit_share(vec3 point, vec3 across, vec3 down) {
+    if (SAMPLES == 1) return lit_at(point);
+    vec3 a = (across + 3.0 * down) / 8.0, b = (3.0 * across - down) / 8.0;
+    return (lit_at(point + a) + lit_at(point - a) + lit_at(point + b) + lit_at(point - b)) / 4.0;
+}
+
+void main() {
+    // The surface's steps from this pixel to the next. Derivatives must come before any discard.
+    vec3 normal = seen_normal(), across = dFdx(eye_position), down = dFdy(eye_position);
     // The map cannot tell the two sides of a thin surface apart, but its normal can. A face that the light
     // runs along is lit.
-    if (pass.shades_itself) lit *= share_above_zero(dot(normal, pass.toward_projector.xyz) + 1e-4);
-
+    float lit = pass.shades_itself ? share_above_zero(dot(normal, pass.toward_projector.xyz) + 1e-4) : 1.0;
     bool in_cascade = -eye_position.z >= pass.cascade.x && -eye_position.z < pass.cascade.y;
-    if (lit == 1.0 || !in_cascade || (DISCS && is_outside_disc())) discard;
+    if (!in_cascade || (DISCS && is_outside_disc())) discard;
+
+    lit *= lit_share(lifted(normal, across, down), across, down);
+    if (lit == 1.0) discard;
     test_fragment();
     result = output_color(pass.paint) * (1.0 - lit);
 }

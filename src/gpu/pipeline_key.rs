@@ -8,13 +8,15 @@ use super::shaders::{FragmentDepth, Program, Shading};
 use super::target::Framebuffer;
 use super::{GBuffer, Profile};
 use crate::plan::{
-    Bias, Blend, Draws, Elements, MaterialFlags, MeshDraw, Paint, Pass, Plan, Stencil,
+    Attachment, Bias, Blend, Draws, Elements, MaterialFlags, MeshDraw, Paint, Pass, Plan, Stencil,
 };
 
 /// Draws with equal keys share a pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PipelineKey {
     pub formats: Formats,
+    /// The shadow map's render pass has other dependencies than the frame's, so the two are never compatible.
+    pub attachment: Attachment,
     pub program: Program,
     pub constants: Constants,
     /// Positions have four coordinates, as those of a shadow volume do.
@@ -73,6 +75,7 @@ impl PipelineKey {
             |stencil| Stencil { reference: 0, compare_mask: 0, write_mask: 0, ..stencil };
         Self {
             formats: framebuffer.formats,
+            attachment: pass.attachment,
             program,
             constants,
             homogeneous: matches!(pass.draws, Draws::Volume(_)),

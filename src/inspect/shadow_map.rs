@@ -13,19 +13,17 @@ use crate::renderer::Renderer;
 /// The last shadow map that a plan draws, as it would fit into an image of `size`. The part of the map that
 /// holds nothing is cut off.
 pub fn shadow_map(renderer: &mut Renderer, plan: &Plan, size: Size) -> Result<Shown> {
-    let pass = plan
-        .passes()
-        .into_iter()
-        .rfind(|pass| pass.attachment == Attachment::ShadowMap)
-        .ok_or_else(|| {
-            Error::BadInput(
-                "no pass so far draws a shadow map; give a light with a `direction` a `shadow_map`"
-                    .into(),
-            )
-        })?;
-    // The pass is run by itself, with the map's image as the depth of a frame.
-    let alone = Pass { attachment: Attachment::Frame, ..pass.clone() };
-    let alone = plan.attachments_of(pass).with_steps(vec![alone.into()]);
+    let passes = plan.passes();
+    let mut runs = passes.chunk_by(|a, b| a.attachment == b.attachment);
+    let run = runs.rfind(|run| run[0].attachment == Attachment::ShadowMap).ok_or_else(|| {
+        Error::BadInput(
+            "no pass so far draws a shadow map; give a light with a `direction` a `shadow_map`"
+                .into(),
+        )
+    })?;
+    // Those passes are run by themselves, with the map's image as the depth of a frame.
+    let to_frame = |pass: &&Pass| Pass { attachment: Attachment::Frame, ..(*pass).clone() }.into();
+    let alone = plan.attachments_of(run[0]).with_steps(run.iter().map(to_frame).collect());
     let map = renderer.render_plan(&alone, Outputs { depth: true, ..Outputs::NONE })?;
 
     let texels =

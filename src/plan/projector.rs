@@ -7,7 +7,7 @@ use super::{DepthFormat, DepthMapping, DepthMode, Pass, Plan};
 use crate::geometry::Size;
 
 /// What a pass draws to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Attachment {
     /// The frame's colour, depth and stencil.
     Frame,

@@ -6,7 +6,7 @@
 use glam::{DAffine3, DMat3, DVec2, DVec3};
 
 use super::{Opacity, Seen, Surface};
-use crate::geometry::{Bounds, Plane};
+use crate::geometry::{Bounds, Plane, Rect};
 use crate::scene::Instance;
 use crate::technique::shadow_map::Cascade;
 
@@ -15,6 +15,8 @@ const MOST_CASCADES: usize = 4;
 const DEPTH_RATIO: f64 = 5.0;
 /// Only this many large flat casters are asked what they could shadow, since each looks at every receiver.
 const MOST_SHEETS: usize = 16;
+/// Texels that are smaller than this share of a pixel would show nothing more, and only take longer to draw.
+const FINEST_TEXEL: f64 = 0.25;
 /// Texels that are left free on each side of a map, for snapping and for the filter.
 const MARGIN: f64 = 4.0;
 
@@ -23,11 +25,9 @@ const MARGIN: f64 = 4.0;
 pub fn shadow_maps<'a>(seen: &'a Seen<'a>) -> Vec<(Cascade, [Vec<Surface>; 2])> {
     let mut all = Vec::new();
     for (number, light) in (1..).zip(&seen.scene.lights) {
-        let Some(strength) = light.shadow_map.filter(|_| !seen.surfaces().is_empty()) else {
-            continue;
-        };
+        let Some(strength) = light.shadow_map else { continue };
         let sun = Sun::new(seen, light.homogeneous().truncate());
-        let slices = sun.slices();
+        let slices = if sun.visible.is_empty() { Vec::new() } else { sun.slices() };
         for (index, slice) in (1..).zip(&slices) {
             let cascade = if slices.len() == 1 { String::new() } else { format!(" {index}") };
             let name = format!("light {number} shadow map{cascade}");
@@ -41,6 +41,8 @@ pub fn shadow_maps<'a>(seen: &'a Seen<'a>) -> Vec<(Cascade, [Vec<Surface>; 2])> 
 struct Sun<'a> {
     seen: &'a Seen<'a>,
     light_from_world: DAffine3,
+    /// The surfaces in view, even under `--without culling`, which must not move the map.
+    visible: Vec<&'a Instance>,
     /// Each with its box in the light's space.
     casters: Vec<(&'a Instance, Bounds)>,
 }
@@ -48,8 +50,10 @@ struct Sun<'a> {
 /// The part of the view within a range of distances, and the map that covers it.
 struct Slice {
     distances: [f64; 2],
-    /// The map's lowest corner, in the light's space.
+    /// The map's top left corner, in the light's space.
     corner: DVec2,
+    /// The texels from there that it needs.
+    used: Rect,
     texel: f64,
 }
 
@@ -61,14 +65,17 @@ impl<'a> Sun<'a> {
         );
         let casters =
             seen.scene.casters().map(|it| (it, in_light_space(it, &light_from_world))).collect();
-        Self { seen, light_from_world, casters }
+        let frustum = seen.view.frustum(1.0);
+        let visible =
+            seen.surfaces().iter().copied().filter(|it| frustum.touches(&it.bounds)).collect();
+        Self { seen, light_from_world, visible, casters }
     }
 
     /// Where a shadow can fall on a visible surface. Only its x and y mean anything.
     fn shadowed(&self) -> Bounds {
         let outline =
             |instance: &&Instance| flattened(in_light_space(instance, &self.light_from_world));
-        let receivers: Bounds = self.seen.surfaces().iter().map(outline).collect();
+        let receivers: Bounds = self.visible.iter().map(outline).collect();
         let (mut sheets, width) = (0, receivers.size().truncate().length());
         let of_caster = |&(caster, bounds): &(&Instance, Bounds)| {
             // A flat caster, such as the ground, cannot shadow itself, and mostly has nothing behind it.
@@ -77,7 +84,7 @@ impl<'a> Sun<'a> {
                 return flattened(bounds);
             };
             sheets += 1;
-            let behind = self.seen.surfaces().iter().filter(|it| it.heights(&plane).0 < 0.0);
+            let behind = self.visible.iter().filter(|it| it.heights(&plane).0 < 0.0);
             flattened(bounds).intersection(&behind.map(outline).collect())
         };
         self.casters.iter().map(of_caster).collect::<Bounds>().intersection(&receivers)
@@ -97,23 +104,23 @@ impl<'a> Sun<'a> {
     /// From near to far. A nearer slice gets a map of its own only if that is finer, and if it would show.
     fn slices(&self) -> Vec<Slice> {
         let (projection, shadowed) = (&self.seen.view.frame.projection, self.shadowed());
-        let visible: Bounds = self.seen.surfaces().iter().map(|it| it.bounds).collect();
+        let visible: Bounds = self.visible.iter().map(|it| it.bounds).collect();
         let (nearest, farthest) = ahead(self.seen).heights(&visible);
         let farthest = farthest.clamp(projection.mapping.near, projection.mapping.far);
         let nearest = nearest
             .max(projection.mapping.near)
             .max(farthest / DEPTH_RATIO.powi(MOST_CASCADES as i32));
         let ratio = if projection.mapping.perspective { farthest / nearest } else { 1.0 };
+        let pixel = f64::from(projection.pixel_size)
+            * if projection.mapping.perspective { nearest } else { 1.0 };
+        let slice = |end| self.slice(&shadowed, end, FINEST_TEXEL * pixel);
         let count = (ratio.log(DEPTH_RATIO).ceil() as usize).clamp(1, MOST_CASCADES);
 
-        let mut slices =
-            vec![Slice { distances: [f64::MIN, f64::MAX], ..self.slice(&shadowed, farthest) }];
+        let mut slices = vec![Slice { distances: [f64::MIN, f64::MAX], ..slice(farthest) }];
         for index in (1..count).rev() {
             let end = round_up(nearest * ratio.powf(index as f64 / count as f64));
-            let (finer, coarser) = (self.slice(&shadowed, end), &mut slices[0]);
-            if coarser.texel > nearest * f64::from(projection.pixel_size)
-                && finer.texel < 0.6 * coarser.texel
-            {
+            let (finer, coarser) = (slice(end), &mut slices[0]);
+            if coarser.texel > pixel && finer.texel < 0.6 * coarser.texel {
                 coarser.distances[0] = end;
                 slices.insert(0, finer);
             }
@@ -122,7 +129,7 @@ impl<'a> Sun<'a> {
     }
 
     /// A map for all that is `shadowed` in the view, up to a distance.
-    fn slice(&self, shadowed: &Bounds, end: f64) -> Slice {
+    fn slice(&self, shadowed: &Bounds, end: f64, finest_texel: f64) -> Slice {
         let (view, scissor) = (self.seen.view, self.seen.view.scissor);
         let light_from_eye = self.light_from_world * view.eye_from_world.inverse();
         let corner = |x: u32, y: u32| DVec3::new(x.into(), y.into(), 0.0);
@@ -137,19 +144,27 @@ impl<'a> Sun<'a> {
         let covered = Some(in_view.intersection(shadowed))
             .filter(|it| it.diagonal() > 0.0)
             .unwrap_or(in_view);
+        let map = view.frame.shadow_map.size();
         let texel = round_up(
-            covered.size().max_element() / (f64::from(view.frame.shadow_map.side) - 2.0 * MARGIN),
+            finest_texel.max(covered.size().max_element() / (f64::from(map.width) - 2.0 * MARGIN)),
         );
+        let top_left = (DVec2::new(covered.min.x, covered.max.y) / texel).round()
+            + DVec2::new(-MARGIN, MARGIN);
+        let used = Rect::covering(DVec2::ZERO, covered.size().truncate() / texel + 2.0 * MARGIN);
         Slice {
             distances: [f64::MIN, end],
-            corner: ((covered.min.truncate() / texel).ceil() - MARGIN) * texel,
+            corner: top_left * texel,
+            used: used.intersection(map.rect()),
             texel,
         }
     }
 
     fn cascade(&self, name: String, strength: f32, slice: &Slice) -> Cascade {
         let width = slice.texel * f64::from(self.seen.view.frame.shadow_map.side);
-        let map = Bounds { min: slice.corner.extend(0.0), max: (slice.corner + width).extend(0.0) };
+        // An image's y runs down, and its depth away from the light.
+        let far_corner =
+            slice.corner + slice.used.size().extent() * DVec2::new(slice.texel, -slice.texel);
+        let map = Bounds::around([slice.corner, far_corner].map(|it| it.extend(0.0)));
         let in_map = self
             .casters
             .iter()
@@ -157,18 +172,24 @@ impl<'a> Sun<'a> {
         let (casters, boxes): (Vec<_>, Vec<_>) = in_map.copied().unzip();
         let around = if boxes.is_empty() { map } else { Bounds::from_iter(boxes) };
         let around = around.grown(0.01 * around.size().z + MARGIN * slice.texel);
-        // An image's y runs down, and its depth away from the light.
-        let origin = DVec3::new(map.min.x, map.max.y, around.max.z);
+        let origin = slice.corner.extend(around.max.z);
         let cube_from_light =
             DAffine3::from_scale(DVec3::new(width, -width, -around.size().z).recip())
                 * DAffine3::from_translation(-origin);
+        let is_seen_from_behind =
+            |it: &&Instance| self.lit_side(it).is_some_and(|plane| !self.seen.view.faces(&plane));
+        let (sheets, casters): (Vec<_>, Vec<_>) =
+            casters.into_iter().partition(is_seen_from_behind);
+        let light = self.light_from_world.matrix3.row(2).extend(0.0);
         Cascade {
             name,
             strength,
             cube_from_world: cube_from_light * self.light_from_world,
+            used: slice.used,
             texel: slice.texel as f32,
             distances: slice.distances.map(|it| it.clamp(f32::MIN.into(), f32::MAX.into()) as f32),
-            casters: self.seen.casters(&casters, self.light_from_world.matrix3.row(2).extend(0.0)),
+            casters: self.seen.casters(&casters, light),
+            sheets_from_behind: self.seen.casters(&sheets, light),
         }
     }
 }

@@ -11,6 +11,7 @@
 use ash::vk::{FrontFace, StencilOp};
 use glam::{DAffine3, DMat4, DVec3, Vec4};
 
+use crate::geometry::Rect;
 use crate::plan::{
     Attachment, Bias, Blend, Color, Cull, Depth, DepthFormat, Draws, MaterialFlags, Pass,
 };
@@ -24,11 +25,15 @@ pub struct Cascade {
     pub strength: f32,
     /// Takes what the map covers to the cube from 0 to 1: x and y across the map, and z away from the light.
     pub cube_from_world: DAffine3,
+    /// The texels that a visible surface may look up. The rest of the map stays empty.
+    pub used: Rect,
     /// The width of a texel, in world space.
     pub texel: f32,
     /// Along the view axis.
     pub distances: [f32; 2],
     pub casters: Draws,
+    /// The casters that have no thickness, and whose lit side the eye does not see.
+    pub sheets_from_behind: Draws,
 }
 
 /// `casting` and `others` are the steps that draw the visible surfaces: those that cast shadows, and the rest.
@@ -49,18 +54,27 @@ pub fn shadow_map(view: &View, cascade: Cascade, [casting, others]: [&[Step]; 2]
         clip_plane: None,
         front_face: FrontFace::COUNTER_CLOCKWISE,
         cull: Cull::Unseen,
-        scissor: map.size().rect(),
-        depth: Depth { bias: Bias { constant, slope: 0.5, clamp: 0.0 }, ..Depth::NEAREST },
+        scissor: cascade.used,
+        depth: Depth { bias: Bias { constant, slope: 0.25, clamp: 0.0 }, ..Depth::NEAREST },
         stencil: Stencil::OFF,
         ..view.helper("map", purpose, cascade.casters)
+    };
+
+    // Just behind a sheet, the ground is as near to the light as the sheet is, and would be lit. A side that nobody
+    // sees can have no acne, so there the bias runs the other way, which closes the gap.
+    let purpose = "Draws the sheets that are seen from their dark side, biased toward the light.";
+    let draw_sheets = Pass {
+        draws: cascade.sheets_from_behind,
+        depth: Depth { bias: Bias { constant: 0.0, slope: -2.0, clamp: 0.0 }, ..Depth::NEAREST },
+        ..draw_map.renamed("sheets", purpose)
     };
 
     // Where two faces tie in depth, both pass EQUAL. This bit lets only the first darken.
     let darkened = 1;
     let darken = |surface: &Pass, shades_itself: bool| {
-        // The filter reads texels up to one away each way. The slope bias covers a part of that.
+        // The filter reads texels up to one away each way, which is up to 1.42 along a slope.
         let image = Projected::ShadowMap {
-            normal_offset: cascade.texel,
+            normal_offset: 1.5 * cascade.texel,
             distances: cascade.distances,
             shades_itself,
         };
@@ -81,6 +95,7 @@ pub fn shadow_map(view: &View, cascade: Cascade, [casting, others]: [&[Step]; 2]
         })
     };
     let mut steps = vec![draw_map.into()];
+    steps.extend((!draw_sheets.draws.is_empty()).then(|| draw_sheets.into()));
     steps.extend(surface_passes(casting).map(|surface| darken(surface, true)));
     steps.extend(surface_passes(others).map(|surface| darken(surface, false)));
     steps.push(view.wipe(darkened));

@@ -6,7 +6,7 @@ use zstencil::plan::DepthMode;
 use crate::kit::{
     self, assert_same_picture, assert_stencil_is_zero, build, draw, judge, label, lit,
 };
-use crate::random::room;
+use crate::random::{anything, room, room_with_more};
 use crate::rays;
 use crate::support::{renderer, small};
 
@@ -15,6 +15,14 @@ fn combined_techniques_match_rays() {
     let mut renderer = renderer();
     for seed in 0..16 {
         rays::check(&mut renderer, &format!("seed {seed}"), &room(seed, false));
+    }
+}
+
+#[test]
+fn portals_xrays_and_projected_decals_match_rays_among_the_other_techniques() {
+    let mut renderer = renderer();
+    for seed in 500..512 {
+        rays::check(&mut renderer, &format!("seed {seed}"), &room_with_more(seed, false));
     }
 }
 
@@ -31,7 +39,7 @@ fn shadow_volumes_leave_no_specks_in_a_w_buffer() {
 fn assert_settings_agree(seeds: std::ops::Range<u64>, msaa: u32) {
     let mut renderer = renderer();
     for seed in seeds {
-        let (scene, mut first) = (build(&lit(room(seed, true))), None);
+        let (scene, mut first) = (build(&lit(anything(seed, true))), None);
         for options in kit::settings(&renderer) {
             let options = Options { msaa, ..options };
             let frame = renderer.render(&scene, &options).unwrap();

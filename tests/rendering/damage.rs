@@ -11,7 +11,7 @@ use zstencil::plan::{
 use zstencil::{Error, Options, Outputs, Size, inspect};
 
 use crate::kit::{build, lit};
-use crate::random::{Dice, room};
+use crate::random::{Dice, anything};
 use crate::support::{renderer, small};
 
 const SIZE: Size = Size::new(48, 36);
@@ -91,7 +91,7 @@ fn change_one(plan: &mut Plan, chosen: usize, change: impl FnOnce(&mut Pass)) {
 fn a_damaged_plan_is_refused_as_bad_input_and_the_renderer_lives_on() {
     let (mut renderer, options) = (renderer(), Options { size: SIZE, ..small() });
     for seed in 0..6 {
-        let (scene, dice) = (build(&room(seed, true)), &mut Dice::new(seed));
+        let (scene, dice) = (build(&anything(seed, true)), &mut Dice::new(seed));
         let whole = renderer.plan(&scene, scene.camera(), &options).unwrap();
         let expected = renderer.render_plan(&whole, Outputs::ALL).unwrap();
         let passes = whole.passes().into_iter().enumerate();
@@ -141,7 +141,7 @@ fn cross(pass: &mut Pass, other: &Pass, dice: &mut Dice) {
 fn a_shuffled_plan_gives_a_frame_or_an_error() {
     let (mut renderer, mut outcomes) = (renderer(), [0; 2]);
     for seed in 0..60 {
-        let (scene, dice) = (build(&lit(room(seed % 12, true))), &mut Dice::new(seed));
+        let (scene, dice) = (build(&lit(anything(seed % 12, true))), &mut Dice::new(seed));
         let options = Options { size: SIZE, msaa: dice.pick(&[1, 1, 4]), ..small() };
         let mut plan = inspect::plan_without_device(&scene, scene.camera(), &options, 2).unwrap();
         plan.format = renderer.adapter().formats[0];

@@ -8,7 +8,7 @@ use zstencil::{DeviceOptions, Error, Feature, Frame, Options, Outputs, Size};
 
 use crate::kit::{build, count, describe, draw, judge, lit};
 use crate::models;
-use crate::random::room;
+use crate::random::{anything, room};
 use crate::rays::Rays;
 use crate::support::{renderer, renderer_with, small, snapping};
 
@@ -141,7 +141,7 @@ fn an_output_is_the_same_whichever_others_come_with_it() {
         DeviceOptions { hidden_features: vec![Feature::IndependentBlend], ..Default::default() };
     let (mut renderer, mut lesser) = (renderer(), renderer_with(lesser));
     for (seed, msaa) in [(420, 1), (421, 1), (422, 1), (423, 4)] {
-        let mut scene = lit(room(seed, true));
+        let mut scene = lit(anything(seed, true));
         // A second mirror ties with the wall in depth, and only their order tells which has a pixel.
         scene.objects.push(zstencil::scene::Object {
             name: None,

@@ -8,7 +8,7 @@ use zstencil::scene::Description;
 use zstencil::{DeviceOptions, Mechanism, Options, Outputs, Renderer, Tuning};
 
 use crate::kit::{self, BLUE, GREEN, RED, build, count, describe, draw, label};
-use crate::random::room;
+use crate::random::anything;
 use crate::support::{renderer, renderer_with, small};
 
 /// An orthographic view of the plane z = 0, with ten pixels to the unit.
@@ -112,7 +112,7 @@ fn a_history_spells_out_the_test_that_stopped_a_fragment() {
 fn a_history_ends_with_the_colour_of_the_frame() {
     let mut renderer = renderer();
     for seed in 60..64 {
-        let scene = build(&room(seed, true));
+        let scene = build(&anything(seed, true));
         let plan = renderer.plan(&scene, scene.camera(), &small()).unwrap();
         let frame = renderer.render_plan(&plan, Outputs::ALL).unwrap();
         for [x, y] in [[60, 55], [80, 70], [100, 60]] {
@@ -142,7 +142,7 @@ fn until_stops_after_a_pass_given_by_name_or_number() {
 
 #[test]
 fn until_shows_each_step_of_a_frame_as_explain_numbers_them() {
-    let (mut renderer, scene) = (renderer(), build(&room(5, true)));
+    let (mut renderer, scene) = (renderer(), build(&anything(5, true)));
     let plan = renderer.plan(&scene, scene.camera(), &small()).unwrap();
     let mut untuned = renderer_with(DeviceOptions { tuning: Tuning::Off, ..Default::default() });
     let mut marked = false;

@@ -35,6 +35,11 @@ pub fn build(description: &Description) -> Scene {
     Scene::new(description.clone()).unwrap()
 }
 
+/// The error with which a scene is refused.
+pub fn refusal(scene: Value) -> String {
+    Scene::new(describe(scene)).unwrap_err().to_string()
+}
+
 pub fn draw(renderer: &mut Renderer, description: &Description, options: &Options) -> Frame {
     renderer.render(&build(description), options).unwrap()
 }

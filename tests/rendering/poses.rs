@@ -8,7 +8,7 @@ use zstencil::scene::{Description, Intrinsics, Rows, rows_of};
 use zstencil::{Camera, Error, Frame, FrameMut, Options, Outputs, Scene, Size};
 
 use crate::kit::{assert_same_frame, assert_same_picture, build, describe, draw, lit};
-use crate::random::{Dice, room};
+use crate::random::{Dice, anything, room_with_more};
 use crate::rays::Rays;
 use crate::support::{renderer, small};
 
@@ -23,9 +23,8 @@ fn tumble(dice: &mut Dice) -> Rows {
     ))
 }
 
-/// A room whose objects all have names.
-fn named_room(seed: u64, edges: bool) -> Description {
-    let mut scene = room(seed, edges);
+/// The same scene, with a name for each object.
+fn named(mut scene: Description) -> Description {
     for (index, object) in scene.objects.iter_mut().enumerate() {
         object.name.get_or_insert(format!("thing {index}"));
     }
@@ -40,8 +39,12 @@ fn shaken(scene: &Description, dice: &mut Dice) -> Camera {
         let unscaled =
             object.world_from_model() * DAffine3::from_scale(object.scale.factors().recip());
         let pose = match object.name.as_deref() {
-            Some("wall") => rows_of(DAffine3::from_rotation_y(dice.between(-0.3, 0.3)) * unscaled),
-            _ if object.decal.is_some() || object.name.as_deref() == Some("floor") => {
+            Some("wall" | "door" | "exit") => {
+                rows_of(DAffine3::from_rotation_y(dice.between(-0.3, 0.3)) * unscaled)
+            }
+            _ if object.decal.as_ref().is_some_and(|it| !it.project)
+                || object.name.as_deref() == Some("floor") =>
+            {
                 rows_of(tip * unscaled)
             }
             _ if dice.one_in(3) => continue,
@@ -71,7 +74,7 @@ fn written_in(scene: &Description, camera: &Camera) -> Description {
 fn a_posed_frame_is_that_of_the_scene_with_its_poses_written_in() {
     let mut renderer = renderer();
     for seed in 300..310 {
-        let (at_rest, dice) = (lit(named_room(seed, true)), &mut Dice::new(!seed));
+        let (at_rest, dice) = (lit(named(anything(seed, true))), &mut Dice::new(!seed));
         let (scene, cameras) = (build(&at_rest), [(); 3].map(|()| shaken(&at_rest, dice)));
         let mut frames = Vec::new();
         let keep = |_, frame: &mut Frame| {
@@ -96,7 +99,7 @@ fn a_posed_frame_is_that_of_the_scene_with_its_poses_written_in() {
 fn posed_techniques_match_rays() {
     let mut renderer = renderer();
     for seed in 320..326 {
-        let at_rest = named_room(seed, false);
+        let at_rest = named(room_with_more(seed, false));
         let camera = shaken(&at_rest, &mut Dice::new(!seed));
         let frame = renderer.render_from(&build(&at_rest), &camera, &small()).unwrap();
         let rays = Rays::new(&written_in(&at_rest, &camera), frame.size);
@@ -140,7 +143,7 @@ fn a_scenes_own_pass_follows_the_mirror_that_moves() {
 
 #[test]
 fn a_pose_that_cannot_be_is_refused_with_the_name_of_its_object() {
-    let scene = build(&named_room(1, false));
+    let scene = build(&named(room_with_more(1, false)));
     let identity = rows_of(DAffine3::IDENTITY);
     let changed = |row: usize, column: usize, value| {
         let mut rows = identity;
@@ -191,7 +194,7 @@ fn extrinsics_take_a_point_to_the_pixel_that_opencvs_formula_gives() {
 
 #[test]
 fn a_fitted_camera_gives_the_same_frame_and_a_resized_one_the_same_view() {
-    let (mut renderer, at_rest) = (renderer(), lit(named_room(2, false)));
+    let (mut renderer, at_rest) = (renderer(), lit(named(room_with_more(2, false))));
     let (scene, camera) =
         (build(&at_rest), Camera { eye: None, ..shaken(&at_rest, &mut Dice::new(2)) });
     let fitted = camera.fitted(&scene, small().size).unwrap();

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use zstencil::scene::Description;
+use zstencil::scene::{Description, Light};
 
 use crate::kit::describe;
 
@@ -118,4 +118,51 @@ pub fn room(seed: u64, edges: bool) -> Description {
     describe(
         json!({ "camera": camera, "mirror_bounces": bounces, "light": lights, "object": objects }),
     )
+}
+
+/// A [`room`] with a portal, x-rays and projected decals too. The portal's exit looks back into the room.
+pub fn room_with_more(seed: u64, edges: bool) -> Description {
+    let (mut scene, dice) = (room(seed, edges), &mut Dice::new(seed ^ 0x5eed));
+    let mut door = |name: &str, x: f64, turn: f64| {
+        json!({ "name": name, "shape": "quad", "scale": [1.8, 1, 2], "color": dice.color(),
+            "position": [x, 1.1, dice.between(-1.0, 1.0)], "rotation": [90, turn + dice.between(-20.0, 20.0), 0] })
+    };
+    let (mut entrance, mut exit) = (door("door", -2.2, 25.0), door("exit", 2.6, -80.0));
+    entrance["portal"] = json!({ "to": "exit" });
+    match dice.one_in(2) {
+        true => exit["portal"] = json!({ "to": "door" }),
+        false => exit["visible"] = json!(false),
+    }
+    let mut more = vec![entrance, exit];
+    for (index, solid) in scene.objects.iter_mut().enumerate().skip(5) {
+        solid.xray = dice.one_in(2).then(|| (dice.color() + "80").parse().unwrap());
+        if solid.color.is_some_and(|color| color.is_opaque()) {
+            let name = solid.name.insert(format!("solid {index}"));
+            more.push(json!({
+                "shape": "box", "position": solid.position, "rotation": dice.triple(0.0, 80.0), "scale": dice.triple(0.5, 1.5),
+                "color": dice.color() + dice.pick(&["", "a0"]),
+                "decal": { "on": name, "project": true, "blend": dice.pick(&["over", "multiply", "add"]) },
+            }));
+        }
+    }
+    scene.objects.extend(describe(json!({ "object": more })).objects);
+    scene.mirror_bounces = scene.mirror_bounces.min(2);
+    scene
+}
+
+/// The same scene under one sun, whose shadows are those of a shadow map.
+pub fn under_shadow_map(mut scene: Description, seed: u64) -> Description {
+    let [x, _, z] = Dice::new(seed).triple(-1.0, 1.0);
+    scene.lights = vec![Light {
+        direction: Some([x, -1.0, z].into()),
+        shadow_map: Some(0.5),
+        ..Light::default()
+    }];
+    scene
+}
+
+/// Every technique, with a shadow map for every other seed.
+pub fn anything(seed: u64, edges: bool) -> Description {
+    let scene = room_with_more(seed, edges);
+    if seed.is_multiple_of(2) { under_shadow_map(scene, seed) } else { scene }
 }

@@ -8,7 +8,7 @@ use zstencil::{Camera, DeviceOptions, Frame, Mechanism, Options, Renderer, Scene
 
 use crate::kit::{self, build, describe, label, lit};
 use crate::models;
-use crate::random::{Dice, room};
+use crate::random::{Dice, anything};
 use crate::support::{Validated, has_coarse_grid, renderer, renderer_with, small};
 
 fn batch(
@@ -83,7 +83,7 @@ fn tuning_changes_nothing_among_combined_techniques() {
         assert_tuning_is_invisible(
             &mut renderers,
             &format!("seed {seed}"),
-            &room(seed, true),
+            &anything(seed, true),
             &cameras,
             &small(),
         );
@@ -138,7 +138,7 @@ fn tuning_changes_nothing_where_many_instances_hide_each_other() {
 
 #[test]
 fn a_frame_of_a_batch_equals_the_same_frame_alone() {
-    let scene = build(&lit(room(3, true)));
+    let scene = build(&lit(anything(3, true)));
     let cameras = tour(&mut Dice::new(3), 3.0);
     let frames = batch(&mut renderer(), &scene, &cameras, &small());
     let mut alone = renderer();

@@ -19,7 +19,7 @@ pub const HELP: &[(&str, &str)] = &[
     ("Down, Right", "Next pass"),
     ("Up, Left", "Previous pass"),
     ("Esc", "Whole frame, no history"),
-    ("1 to 6", "What the picture shows"),
+    ("1 to 7", "What the picture shows"),
     ("R", "Reset every edit"),
     ("F", "Fit the scene in view"),
     ("Home", "The scene's own camera"),

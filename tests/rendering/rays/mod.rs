@@ -31,6 +31,9 @@ struct Triangle {
 struct Body {
     object: Object,
     triangles: Vec<Triangle>,
+    /// With no scale, and with it.
+    pose: DAffine3,
+    place: DAffine3,
     center: DVec3,
     radius: f64,
 }
@@ -86,8 +89,8 @@ impl Body {
             Some(rows) => DAffine3::from_mat4(DMat4::from_cols_array_2d(&rows).transpose()),
             None => DAffine3::from_mat3_translation(turn, object.position),
         };
-        let place =
-            DAffine3::from_translation(-eye) * posed * DAffine3::from_scale(object.scale.factors());
+        let pose = DAffine3::from_translation(-eye) * posed;
+        let place = pose * DAffine3::from_scale(object.scale.factors());
         let shape = || Arc::new(Model::from(object.shape.unwrap().mesh()));
         let model = object.geometry.clone().unwrap_or_else(shape);
         let texture = object.texture.as_ref().map(|file| Arc::new(Texture::read(file).unwrap()));
@@ -118,7 +121,7 @@ impl Body {
         let radius = corners().map(|corner| corner.distance(center)).fold(0.0, f64::max);
         let mut object = object.clone();
         object.section.iter_mut().for_each(|section| section.point -= eye);
-        Self { object, triangles, center, radius }
+        Self { object, triangles, pose, place, center, radius }
     }
 
     fn hits(&self, body: usize, Ray { origin, direction }: Ray) -> Vec<Hit> {
@@ -222,8 +225,7 @@ impl Rays {
         let Some(mask @ (Mask::Inside(key) | Mask::Outside(key))) = &object.mask else {
             return true;
         };
-        let key = self.bodies.iter().find(|body| body.object.name.as_ref() == Some(key)).unwrap();
-        key.hits(0, ray).is_empty() == matches!(mask, Mask::Outside(_))
+        self.named(key).hits(0, ray).is_empty() == matches!(mask, Mask::Outside(_))
     }
 
     /// The solid or the translucent surfaces that a ray meets, from near to far.
@@ -246,33 +248,66 @@ impl Rays {
         for veil in veils.iter().rev() {
             sight.light = sight.light.lerp(veil.color.truncate(), veil.color.w);
         }
+        for (index, body) in self.bodies.iter().enumerate() {
+            let Some(ink) = body.object.xray.filter(|_| body.object.visible) else { continue };
+            let nearest = body.hits(index, rays[0]).iter().map(|hit| hit.t).reduce(f64::min);
+            let is_hidden = nearest.zip(solid).is_some_and(|(own, solid)| solid.t < own);
+            if is_hidden && self.unmasked(&body.object, rays[0]) {
+                sight.light = sight.light.lerp(decode(ink.0).truncate(), decode(ink.0).w);
+            }
+        }
         sight
     }
 
-    /// Own colour, mirror, decals, shadows.
-    fn shade(&self, rays @ [ray, _]: [Ray; 2], hit: &Hit, bounces: u32) -> Sight {
+    fn named(&self, name: &str) -> &Body {
+        self.bodies.iter().find(|body| body.object.name.as_deref() == Some(name)).unwrap()
+    }
+
+    /// Own colour, mirror or portal, decals, shadows.
+    fn shade<'a>(&'a self, rays @ [ray, _]: [Ray; 2], hit: &Hit, bounces: u32) -> Sight {
         let object = &self.bodies[hit.body].object;
         let point = ray.origin + ray.direction * hit.t + hit.normal * self.tiny;
         let own = if object.depth_only { decode(self.scene.background.0) } else { hit.color };
         let mut light = own.truncate();
+        // Each ray goes on from where it meets the surface's plane: just before that, or just past it.
+        let onward = |Ray { origin, direction }, lift: f64| {
+            let on_plane = point + hit.normal * (lift - self.tiny);
+            origin + direction * hit.normal.dot(on_plane - origin) / hit.normal.dot(direction)
+        };
         if let Some(share) = object.mirror.filter(|_| hit.front && bounces > 0) {
-            let reflected = |Ray { origin, direction }| Ray {
-                origin: origin
-                    + direction * hit.normal.dot(point - origin) / hit.normal.dot(direction),
-                direction: direction.reflect(hit.normal),
+            let reflected = |ray| Ray {
+                origin: onward(ray, self.tiny),
+                direction: ray.direction.reflect(hit.normal),
             };
-            let image = self.trace(rays.map(reflected), bounces - 1);
-            light = light.lerp(image.light, share);
+            light = light.lerp(self.trace(rays.map(reflected), bounces - 1).light, share);
         }
-
+        if let Some(portal) = object.portal.as_ref().filter(|_| hit.front && bounces > 0) {
+            let half_turn = DAffine3::from_rotation_z(std::f64::consts::PI);
+            let through =
+                self.named(&portal.to).pose * half_turn * self.bodies[hit.body].pose.inverse();
+            let carried = |ray| Ray {
+                origin: through.transform_point3(onward(ray, -self.tiny)),
+                direction: through.transform_vector3(ray.direction),
+            };
+            light = self.trace(rays.map(carried), bounces - 1).light;
+        }
         let on_it = |other: &Object| {
             other.decal.as_ref().is_some_and(|decal| Some(&decal.on) == object.name.as_ref())
                 && self.unmasked(other, ray)
         };
-        let mut decals: Vec<_> = (self.hits(ray, on_it))
-            .filter(|decal| decal.front && (decal.t - hit.t).abs() < 10.0 * self.tiny)
-            .map(|hit| (self.bodies[hit.body].object.decal.as_ref().unwrap(), hit.color))
-            .collect();
+        let color_of = |(index, body): (usize, &'a Body)| {
+            let decal = body.object.decal.as_ref()?;
+            if decal.project {
+                let inside = body.place.inverse().transform_point3(point).abs().max_element() < 0.5;
+                return (inside && hit.normal.dot(body.place.y_axis) > 0.0)
+                    .then(|| (decal, decode(body.object.color.unwrap().0)));
+            }
+            let touches = |it: &Hit| it.front && (it.t - hit.t).abs() < 10.0 * self.tiny;
+            Some((decal, body.hits(index, ray).into_iter().find(touches)?.color))
+        };
+        let all =
+            self.bodies.iter().enumerate().filter(|(_, it)| it.object.visible && on_it(&it.object));
+        let mut decals: Vec<_> = all.filter_map(color_of).collect();
         decals.sort_by_key(|(decal, _)| decal.layer);
         for (decal, color) in decals {
             let covered = match decal.blend {
@@ -284,7 +319,9 @@ impl Rays {
         }
 
         for lamp in &self.scene.lights {
-            if let Some(strength) = object.receives_shadow.or(lamp.volume_shadow) {
+            if let Some(strength) =
+                lamp.volume_shadow.or(lamp.shadow_map).or(object.receives_shadow)
+            {
                 light *= if self.in_shadow(point, lamp) { 1.0 - strength } else { 1.0 };
             }
         }
