@@ -7,6 +7,7 @@ use glam::{DAffine3, DMat3, DVec2, DVec3};
 
 use super::{Opacity, Seen, Surface};
 use crate::geometry::{Bounds, Plane, Rect};
+use crate::options::Mechanism;
 use crate::scene::Instance;
 use crate::technique::shadow_map::Cascade;
 
@@ -45,6 +46,8 @@ struct Sun<'a> {
     visible: Vec<&'a Instance>,
     /// Each with its box in the light's space.
     casters: Vec<(&'a Instance, Bounds)>,
+    /// Where a shadow can fall on a visible surface, as the light sees it.
+    shadowed: Bounds,
 }
 
 /// The part of the view within a range of distances, and the map that covers it.
@@ -63,31 +66,37 @@ impl<'a> Sun<'a> {
         let light_from_world = DAffine3::from_mat3(
             DMat3::from_cols(x, toward_light.cross(x), toward_light).transpose(),
         );
-        let casters =
-            seen.scene.casters().map(|it| (it, in_light_space(it, &light_from_world))).collect();
         let frustum = seen.view.frustum(1.0);
         let visible =
             seen.surfaces().iter().copied().filter(|it| frustum.touches(&it.bounds)).collect();
-        Self { seen, light_from_world, visible, casters }
+        let mut sun =
+            Self { seen, light_from_world, visible, casters: Vec::new(), shadowed: Bounds::EMPTY };
+        sun.find_casters();
+        sun
     }
 
-    /// Where a shadow can fall on a visible surface. Only its x and y mean anything.
-    fn shadowed(&self) -> Bounds {
+    /// Finds the casters whose shadows may fall on a visible surface, and where.
+    fn find_casters(&mut self) {
         let outline =
             |instance: &&Instance| flattened(in_light_space(instance, &self.light_from_world));
         let receivers: Bounds = self.visible.iter().map(outline).collect();
-        let (mut sheets, width) = (0, receivers.size().truncate().length());
-        let of_caster = |&(caster, bounds): &(&Instance, Bounds)| {
+        let mut sheets = 0;
+        for caster in self.seen.scene.casters() {
+            let bounds = in_light_space(caster, &self.light_from_world);
+            let mut shadowed = flattened(bounds).intersection(&receivers);
             // A flat caster, such as the ground, cannot shadow itself, and mostly has nothing behind it.
-            let is_large = bounds.size().truncate().length() > width / 4.0 && sheets < MOST_SHEETS;
-            let Some(plane) = self.lit_side(caster).filter(|_| is_large) else {
-                return flattened(bounds);
-            };
-            sheets += 1;
-            let behind = self.visible.iter().filter(|it| it.heights(&plane).0 < 0.0);
-            flattened(bounds).intersection(&behind.map(outline).collect())
-        };
-        self.casters.iter().map(of_caster).collect::<Bounds>().intersection(&receivers)
+            let is_large = shadowed.diagonal() > receivers.diagonal() / 4.0 && sheets < MOST_SHEETS;
+            if is_large && let Some(plane) = self.lit_side(caster) {
+                sheets += 1;
+                let behind = self.visible.iter().filter(|it| it.heights(&plane).0 < 0.0);
+                shadowed = shadowed.intersection(&behind.map(outline).collect());
+            }
+            // With no bias it does shadow itself, and that acne is what `--without` is to show.
+            if !shadowed.is_empty() || !self.seen.options.uses(Mechanism::DepthBias) {
+                self.casters.push((caster, bounds));
+                self.shadowed = Bounds::from_iter([self.shadowed, shadowed]);
+            }
+        }
     }
 
     /// The plane of a flat instance, with its front to the light.
@@ -103,7 +112,7 @@ impl<'a> Sun<'a> {
 
     /// From near to far. A nearer slice gets a map of its own only if that is finer, and if it would show.
     fn slices(&self) -> Vec<Slice> {
-        let (projection, shadowed) = (&self.seen.view.frame.projection, self.shadowed());
+        let projection = &self.seen.view.frame.projection;
         let visible: Bounds = self.visible.iter().map(|it| it.bounds).collect();
         let (nearest, farthest) = ahead(self.seen).heights(&visible);
         let farthest = farthest.clamp(projection.mapping.near, projection.mapping.far);
@@ -113,7 +122,7 @@ impl<'a> Sun<'a> {
         let ratio = if projection.mapping.perspective { farthest / nearest } else { 1.0 };
         let pixel = f64::from(projection.pixel_size)
             * if projection.mapping.perspective { nearest } else { 1.0 };
-        let slice = |end| self.slice(&shadowed, end, FINEST_TEXEL * pixel);
+        let slice = |end| self.slice(end, FINEST_TEXEL * pixel);
         let count = (ratio.log(DEPTH_RATIO).ceil() as usize).clamp(1, MOST_CASCADES);
 
         let mut slices = vec![Slice { distances: [f64::MIN, f64::MAX], ..slice(farthest) }];
@@ -128,8 +137,8 @@ impl<'a> Sun<'a> {
         slices
     }
 
-    /// A map for all that is `shadowed` in the view, up to a distance.
-    fn slice(&self, shadowed: &Bounds, end: f64, finest_texel: f64) -> Slice {
+    /// A map for all that is shadowed in the view, up to a distance.
+    fn slice(&self, end: f64, finest_texel: f64) -> Slice {
         let (view, scissor) = (self.seen.view, self.seen.view.scissor);
         let light_from_eye = self.light_from_world * view.eye_from_world.inverse();
         let corner = |x: u32, y: u32| DVec3::new(x.into(), y.into(), 0.0);
@@ -141,7 +150,7 @@ impl<'a> Sun<'a> {
             light_from_eye.transform_point3(view.frame.projection.unproject(it.truncate(), it.z))
         });
         let in_view = flattened(Bounds::around(frustum));
-        let covered = Some(in_view.intersection(shadowed))
+        let covered = Some(in_view.intersection(&self.shadowed))
             .filter(|it| it.diagonal() > 0.0)
             .unwrap_or(in_view);
         let map = view.frame.shadow_map.size();

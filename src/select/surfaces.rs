@@ -173,6 +173,7 @@ impl Seen<'_> {
             fan: self.cap_draws(cap, &cap.fan),
             cover: self.cap_draws(cap, &cap.cover),
             color: Color::paint(self.paint(body)),
+            faces_eye: self.view.faces(&cap.plane),
         }))
     }
 
