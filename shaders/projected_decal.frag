@@ -1,5 +1,6 @@
 #version 450
-// Paints a decal on the fragments of its base that lie inside the decal's box and face it.
+// Paints a decal on the fragments of its base that lie inside the decal's box and face it. MSAA smooths only the
+// edges of triangles, and the box's edges are made here, so the pipeline runs this shader for each sample.
 
 #include "interface.glsl"
 #include "color.glsl"
@@ -15,14 +16,13 @@ layout(location = 0) out vec4 result;
 const float SLACK = 1e-4;
 
 void main() {
-    // Derivatives need the neighbouring fragments, so the texture and the edges come before any discard.
+    // Derivatives need the neighbouring fragments, so the texture comes before any discard.
     vec3 in_box = projected(eye_position), normal = seen_normal();
     vec4 color = TEXTURED ? base_color * texture(base_color_texture, in_box.xy) : base_color;
-    vec3 inside = 0.5 + SLACK - abs(in_box - 0.5);
-    float covered = share_above_zero(inside.x) * share_above_zero(inside.y) * share_above_zero(inside.z)
-        * share_above_zero(dot(normal, pass.toward_projector.xyz) - SLACK);
-    if (covered == 0.0 || (DISCS && is_outside_disc())) discard;
+    bool is_inside = all(lessThanEqual(abs(in_box - 0.5), vec3(0.5 + SLACK)));
+    bool faces_projector = dot(normal, pass.toward_projector.xyz) >= SLACK;
+    if (!is_inside || !faces_projector || (DISCS && is_outside_disc())) discard;
     test_fragment();
     if (LIGHT_COUNT > 0) color.rgb *= brightness(eye_position, normal);
-    result = output_material(color) * covered;
+    result = output_material(color);
 }

@@ -16,9 +16,3 @@ vec3 seen_normal() {
 vec3 projected(vec3 point) {
     return (pass.cube_from_eye * vec4(point, 1.0)).xyz;
 }
-
-// The share of this pixel in which `value` is above zero. MSAA smooths only the edges of triangles, so an edge
-// that a shader makes is smoothed by how fast the value changes from pixel to pixel.
-float share_above_zero(float value) {
-    return SAMPLES == 1 ? step(0.0, value) : clamp(0.5 + value / max(fwidth(value), 1e-12), 0.0, 1.0);
-}

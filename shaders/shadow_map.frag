@@ -22,6 +22,12 @@ vec3 lifted(vec3 normal, vec3 across, vec3 down) {
     return eye_position + face * (pass.normal_offset * length(cross(face, to_light)));
 }
 
+// The share of this pixel in which `value` is above zero. MSAA smooths only the edges of triangles, so an edge
+// that a shader makes is smoothed by how fast the value changes from pixel to pixel.
+float share_above_zero(float value) {
+    return SAMPLES == 1 ? step(0.0, value) : clamp(0.5 + value / max(fwidth(value), 1e-12), 0.0, 1.0);
+}
+
 float lit_at(vec3 point) {
     vec3 in_map = projected(point);
     // A point past the map's far plane is behind every caster, but not behind an empty texel.

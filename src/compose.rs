@@ -107,9 +107,9 @@ fn compose_view(
     // Then what lies on those surfaces: decals, and shadows that fall on the decals too.
     steps.extend(on_each(view, select::decals(&seen), decals));
     steps.extend(on_each(view, select::planar_shadows(&seen), planar_shadow::shadow));
-    steps.extend(
-        select::shadow_volumes(&seen).into_iter().map(|it| shadow_volume::shadows(view, it)),
-    );
+    for (shadows, dark_caps) in select::shadow_volumes(&seen) {
+        steps.push(shadow_volume::shadows(view, shadows, &surfaces(view, dark_caps)));
+    }
     for (cascade, receivers) in select::shadow_maps(&seen) {
         let [casting, others] = receivers.map(|it| surfaces(view, it));
         steps.push(shadow_map::shadow_map(view, cascade, [&casting, &others]));

@@ -65,6 +65,7 @@ impl PipelineKey {
             program,
             Program::Mesh { fragment: Some(FragmentDepth::Written | FragmentDepth::Peeled), .. }
         );
+        let projects_decal = pass.projector.is_some() && !pass.reads_shadow_map();
         let topology = match (program, draw.map(|draw| &draw.elements)) {
             (Program::RowDistances | Program::Dilate, _) => vk::PrimitiveTopology::TRIANGLE_STRIP,
             (_, Some(Elements::Lines(_))) => vk::PrimitiveTopology::LINE_LIST,
@@ -80,7 +81,8 @@ impl PipelineKey {
             constants,
             homogeneous: matches!(pass.draws, Draws::Volume(_)),
             // A depth that the shader writes is one for the whole pixel, unless it runs for each sample.
-            per_sample: plan.samples > 1 && writes_depth,
+            // So is the test of a projected decal's box.
+            per_sample: plan.samples > 1 && (writes_depth || projects_decal),
             topology,
             polygon_mode: pass.polygon_mode,
             cull_mode: pass.cull_mode(draw),

@@ -160,7 +160,7 @@ impl Seen<'_> {
     }
 
     /// `None` if the cap is out of view, or has another opacity.
-    fn cap(&self, body: &Body, cap: &scene::Cap, opacity: Opacity) -> Option<Surface> {
+    pub(super) fn cap(&self, body: &Body, cap: &scene::Cap, opacity: Opacity) -> Option<Surface> {
         let rect = self.rect(&self.cull([&cap.fan]));
         if self.view.within(rect).scissor.is_empty()
             || !opacity.includes(cap.color.w < self.solid_alpha)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, DVec4};
 use rustc_hash::FxHashMap;
 
-use super::{Seen, single};
+use super::{Opacity, Seen, Surface, single};
 use crate::geometry::{Frustum, Plane, Sweep, SweptFaces, sweep_mesh};
 use crate::plan::{DepthMode, Draws, Elements, MaterialFlags};
 use crate::scene::{Instance, Light};
@@ -23,8 +23,8 @@ const CLIP_MARGIN: f64 = 2.0;
 /// A mesh, and the [`weights`] of its triangles.
 type Caster<'a> = (&'a Instance, Vec<i8>);
 
-/// The shadow volumes of each light that asks for them.
-pub fn shadow_volumes(seen: &Seen) -> Vec<Shadows> {
+/// The shadow volumes of each light that asks for them, and the section caps that it leaves dark.
+pub fn shadow_volumes(seen: &Seen) -> Vec<(Shadows, Vec<Surface>)> {
     if seen.surfaces().is_empty() {
         return Vec::new();
     }
@@ -32,13 +32,14 @@ pub fn shadow_volumes(seen: &Seen) -> Vec<Shadows> {
     let of_light = |(number, light): (u32, &Light)| {
         let (strength, light) = (light.volume_shadow?, light.homogeneous());
         let casters = casters(seen, light);
-        Some(Shadows {
+        let shadows = Shadows {
             name: format!("light {number} volumes"),
             strength,
             batches: batches(seen, &casters, light),
             rounding: rounding(seen, &casters),
             dark_sides: dark_sides(seen, light),
-        })
+        };
+        Some((shadows, dark_caps(seen, light)))
     };
     numbered.filter_map(of_light).collect()
 }
@@ -56,6 +57,19 @@ fn dark_sides(seen: &Seen, light: DVec4) -> Draws {
     };
     let is_opaque = |it: &&Instance| !seen.scene[it.body].is_translucent(&it.mesh);
     Draws::Meshes(seen.cull(seen.scene.casters().filter(is_opaque)).into_iter().map(draw).collect())
+}
+
+/// The section caps that have the light on one side and the eye on the other.
+fn dark_caps(seen: &Seen, light: DVec4) -> Vec<Surface> {
+    // Caps in one plane have the same depth, so one that casts no shadow would be marked with the others.
+    let spared = seen.scene.bodies.iter().filter(|body| !body.casts_shadow());
+    let spared: Vec<_> = spared.flat_map(|body| &body.caps).map(|cap| cap.plane).collect();
+    let is_dark = |plane: &Plane| {
+        let [light, eye] = [light, seen.view.eye()].map(|it| plane.equation().dot(it));
+        light * eye < 0.0 && !spared.contains(plane)
+    };
+    let dark = seen.scene.casting_caps().filter(|cap| is_dark(&cap.plane));
+    dark.filter_map(|cap| seen.cap(&seen.scene[cap.fan.body], cap, Opacity::Opaque)).collect()
 }
 
 fn casters<'a>(seen: &Seen<'a>, light: DVec4) -> Vec<Caster<'a>> {

@@ -10,7 +10,7 @@
 use ash::vk::{CompareOp, StencilOp};
 
 use crate::plan::{Bias, Color, Depth, Draws, Pass, Stencil, Step};
-use crate::view::{View, Warp};
+use crate::view::{View, Warp, surface_passes};
 
 /// The shadows of one light on every opaque surface.
 pub struct Shadows {
@@ -31,7 +31,8 @@ pub struct Batch {
     pub walls_and_back_caps: Draws,
 }
 
-pub fn shadows(view: &View, shadows: Shadows) -> Step {
+/// `dark_caps` are the steps that draw the section caps that are turned away from the light.
+pub fn shadows(view: &View, shadows: Shadows, dark_caps: &[Step]) -> Step {
     // No mask or mark is in use here, so every scratch bit can count. With several batches, the
     // highest remembers that an earlier one has found shadow.
     let scratch = view.frame.bits.scratch();
@@ -52,6 +53,13 @@ pub fn shadows(view: &View, shadows: Shadows) -> Step {
         stencil: view.stencil_test.setting(scratch),
         ..view.helper("dark sides", purpose, shadows.dark_sides)
     };
+    let purpose = "Marks a section cap that is turned away from the light.";
+    let dark_cap = |fill: &Pass| Pass {
+        draws: fill.draws.clone(),
+        scissor: fill.scissor,
+        depth: Depth { bias: fill.depth.bias, ..Depth::VISIBLE },
+        ..dark_sides.renamed("dark cap", purpose)
+    };
 
     let purpose = "Darkens the surfaces whose count is not zero.";
     let darken = Pass {
@@ -61,6 +69,7 @@ pub fn shadows(view: &View, shadows: Shadows) -> Step {
         ..view.effect("darken", purpose, Draws::FAR, Color::darken(shadows.strength))
     };
     let mut steps = counts.join(&Step::Draw(collect));
+    steps.extend(surface_passes(dark_caps).map(|fill| Step::Draw(dark_cap(fill))));
     steps.extend([dark_sides.into(), darken.into(), view.wipe(scratch)]);
     Step::group(&shadows.name, steps)
 }

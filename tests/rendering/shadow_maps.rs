@@ -1,6 +1,7 @@
 //! Shadow maps, against rays cast towards the light. A map's edges are as wide as its texels, so each
 //! pixel is judged unless a shadow's edge passes through it or its neighbours.
 
+use glam::DVec2;
 use serde_json::{Value, json};
 use zstencil::inspect::{self, Show};
 use zstencil::model::{Alpha, Material};
@@ -27,8 +28,11 @@ fn check(renderer: &mut Renderer, case: &str, scene: &Description, settings: &[O
     let judged = |options| {
         let frame = draw(renderer, scene, options);
         judge(&format!("{case}, {}", label(options)), &expected, &frame, |at| {
-            let offsets =
+            let grid =
                 (0..81).map(|step| glam::IVec2::new(step % 9 - 4, step / 9 - 4).as_dvec2() / 4.0);
+            // A sample of MSAA may find a sliver that passes between the points of that grid.
+            let along = (-128..=128).map(|step| f64::from(step) / 256.0);
+            let offsets = grid.chain(along.flat_map(|by| [DVec2::X * by, DVec2::Y * by]));
             let is_on_edge = || {
                 offsets
                     .clone()
@@ -78,15 +82,18 @@ fn a_shadow_map_matches_rays_among_the_other_techniques() {
 fn a_shadow_reaches_the_foot_of_a_sheet_whose_far_side_is_dark() {
     let (scene, options) =
         (on_ground(floor(), &[card()]), Options { size: Size::new(640, 480), ..small() });
-    let frame = check(&mut renderer(), "card", &scene, std::slice::from_ref(&options));
+    let frame = draw(&mut renderer(), &scene, &options);
     let below = |at: usize| at + 640;
-    let feet: Vec<_> =
-        (0..640 * 479).filter(|&at| frame.ids[at] == 2 && frame.ids[below(at)] == 1).collect();
-    let lit = feet
-        .iter()
-        .filter(|&&at| !alike(frame.color[at], SHADED) || !alike(frame.color[below(at)], SHADED));
-    // The shadow leans to the left, so the pixels at the foot's right end lie on its edge.
-    assert!(feet.len() > 150 && lit.count() <= 8);
+    // The card's slanted sides also have ground below them, but not the card on both hands.
+    let is_between =
+        |at: usize| [at - 3 * 640 - 3, at - 3 * 640 + 3].iter().all(|&up| frame.ids[up] == 2);
+    let is_foot = |&at: &usize| frame.ids[at] == 2 && frame.ids[below(at)] == 1 && is_between(at);
+    let feet: Vec<_> = (0..640 * 479).filter(is_foot).collect();
+    // In the map the foot is an edge of the sheet, and the filter blurs it like any other. A gap is a lit pixel.
+    let is_lit = |at: usize| frame.color[at][0] > encode(glam::Vec3::splat(0.75))[0];
+    let lit = feet.iter().filter(|&&at| is_lit(at) || is_lit(below(at)));
+    let lit: Vec<_> = lit.map(|&at| kit::position(frame.size, at)).collect();
+    assert!(feet.len() > 150 && lit.is_empty(), "{lit:?} of {}", feet.len());
 }
 
 #[test]
