@@ -1,6 +1,5 @@
 #version 450
-// Paints a decal on the fragments of its base that lie inside the decal's box and face it. MSAA smooths only the
-// edges of triangles, and the box's edges are made here, so the pipeline runs this shader for each sample.
+// Paints a decal on the fragments of its base that lie inside the decal's box and face it.
 
 #include "interface.glsl"
 #include "color.glsl"

@@ -1,4 +1,5 @@
-// What the fragment shaders that follow projector.vert share.
+// What the fragment shaders that follow projector.vert share. MSAA smooths only the edges of triangles, and these
+// shaders make edges of their own, so their pipelines use sample shading: they run once for each sample.
 
 #include "disc_fragment.glsl"
 

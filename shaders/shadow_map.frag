@@ -22,24 +22,10 @@ vec3 lifted(vec3 normal, vec3 across, vec3 down) {
     return eye_position + face * (pass.normal_offset * length(cross(face, to_light)));
 }
 
-// The share of this pixel in which `value` is above zero. MSAA smooths only the edges of triangles, so an edge
-// that a shader makes is smoothed by how fast the value changes from pixel to pixel.
-float share_above_zero(float value) {
-    return SAMPLES == 1 ? step(0.0, value) : clamp(0.5 + value / max(fwidth(value), 1e-12), 0.0, 1.0);
-}
-
 float lit_at(vec3 point) {
     vec3 in_map = projected(point);
     // A point past the map's far plane is behind every caster, but not behind an empty texel.
     return textureLod(shadow_map, vec3(in_map.xy, min(in_map.z, 1.0)), 0.0);
-}
-
-// The share of this pixel that the light reaches. The shader runs once for a whole pixel, so under MSAA it
-// smooths a shadow's edge by looking at four points of it.
-float lit_share(vec3 point, vec3 across, vec3 down) {
-    if (SAMPLES == 1) return lit_at(point);
-    vec3 a = (across + 3.0 * down) / 8.0, b = (3.0 * across - down) / 8.0;
-    return (lit_at(point + a) + lit_at(point - a) + lit_at(point + b) + lit_at(point - b)) / 4.0;
 }
 
 void main() {
@@ -47,11 +33,11 @@ void main() {
     vec3 normal = seen_normal(), across = dFdx(eye_position), down = dFdy(eye_position);
     // The map cannot tell the two sides of a thin surface apart, but its normal can. A face that the light
     // runs along is lit.
-    float lit = pass.shades_itself ? share_above_zero(dot(normal, pass.toward_projector.xyz) + 1e-4) : 1.0;
+    bool faces_away = pass.shades_itself && dot(normal, pass.toward_projector.xyz) < -1e-4;
     bool in_cascade = -eye_position.z >= pass.cascade.x && -eye_position.z < pass.cascade.y;
     if (!in_cascade || (DISCS && is_outside_disc())) discard;
 
-    lit *= lit_share(lifted(normal, across, down), across, down);
+    float lit = faces_away ? 0.0 : lit_at(lifted(normal, across, down));
     if (lit == 1.0) discard;
     test_fragment();
     result = output_color(pass.paint) * (1.0 - lit);

@@ -65,7 +65,6 @@ impl PipelineKey {
             program,
             Program::Mesh { fragment: Some(FragmentDepth::Written | FragmentDepth::Peeled), .. }
         );
-        let projects_decal = pass.projector.is_some() && !pass.reads_shadow_map();
         let topology = match (program, draw.map(|draw| &draw.elements)) {
             (Program::RowDistances | Program::Dilate, _) => vk::PrimitiveTopology::TRIANGLE_STRIP,
             (_, Some(Elements::Lines(_))) => vk::PrimitiveTopology::LINE_LIST,
@@ -81,8 +80,8 @@ impl PipelineKey {
             constants,
             homogeneous: matches!(pass.draws, Draws::Volume(_)),
             // A depth that the shader writes is one for the whole pixel, unless it runs for each sample.
-            // So is the test of a projected decal's box.
-            per_sample: plan.samples > 1 && (writes_depth || projects_decal),
+            // So is the edge of a projected decal, or of a shadow from a map.
+            per_sample: plan.samples > 1 && (writes_depth || pass.projector.is_some()),
             topology,
             polygon_mode: pass.polygon_mode,
             cull_mode: pass.cull_mode(draw),

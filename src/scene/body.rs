@@ -164,8 +164,10 @@ impl Body {
         Some(DAffine3::from_cols(across, front, across.cross(front), pose.translation))
     }
 
+    /// A body with a translucent colour casts none, even from a solid cap.
     pub fn casts_shadow(&self) -> bool {
-        self.is_surface() && self.object.casts_shadow
+        let is_solid = self.is_blank() || self.color.is_none_or(|it| it.w == 1.0);
+        self.is_surface() && self.object.casts_shadow && is_solid
     }
 
     /// Whether it is drawn into depth alone.

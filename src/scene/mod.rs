@@ -132,10 +132,7 @@ impl Scene {
 
     /// The opaque caps of the bodies that cast shadows.
     pub(crate) fn casting_caps(&self) -> impl Iterator<Item = &Cap> {
-        let casters = self
-            .bodies
-            .iter()
-            .filter(|body| body.casts_shadow() && body.color.is_none_or(|color| color.w == 1.0));
+        let casters = self.bodies.iter().filter(|body| body.casts_shadow());
         casters.flat_map(|body| &body.caps).filter(|cap| cap.color.w == 1.0)
     }
 

@@ -24,8 +24,11 @@ fn shaded(frame: &Frame) -> usize {
 #[track_caller]
 fn check(renderer: &mut Renderer, case: &str, scene: &Description, settings: &[Options]) -> Frame {
     let rays = Rays::new(scene, settings[0].size);
+    // Where a surface runs into a caster, its lookups are lifted through that caster, by about two texels.
+    let mut lifted = Rays::new(scene, settings[0].size);
+    lifted.shadow_lift = 0.02;
     let expected: Vec<_> = rays.picture().iter().map(|sight| encode(sight.light)).collect();
-    let judged = |options| {
+    let judged = |options: &Options| {
         let frame = draw(renderer, scene, options);
         judge(&format!("{case}, {}", label(options)), &expected, &frame, |at| {
             let grid =
@@ -33,11 +36,13 @@ fn check(renderer: &mut Renderer, case: &str, scene: &Description, settings: &[O
             // A sample of MSAA may find a sliver that passes between the points of that grid.
             let along = (-128..=128).map(|step| f64::from(step) / 256.0);
             let offsets = grid.chain(along.flat_map(|by| [DVec2::X * by, DVec2::Y * by]));
-            let is_on_edge = || {
+            let differs = |rays: &Rays| {
                 offsets
                     .clone()
                     .any(|by| encode(rays.look(rays.center(at) + by).light) != expected[at])
             };
+            // Only a sample of MSAA may fall in that strip, which is much less than a pixel wide.
+            let is_on_edge = || differs(&rays) || (options.msaa > 1 && differs(&lifted));
             (!alike(frame.color[at], expected[at]) && !is_on_edge())
                 .then(|| format!("{:?}, not {:?}", frame.color[at], expected[at]))
         });

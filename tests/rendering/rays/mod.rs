@@ -65,6 +65,8 @@ pub struct Rays {
     size: Size,
     /// Far smaller than anything in the scene, and far larger than rounding.
     tiny: f64,
+    /// How far above a surface its rays to the lights start.
+    pub shadow_lift: f64,
 }
 
 /// Magnifies a repeating texture.
@@ -176,6 +178,7 @@ impl Rays {
         Self {
             bodies: scene.objects.iter().map(|object| Body::new(object, eye)).collect(),
             tiny: 1e-7 * eye.distance(scene.camera.target.unwrap()),
+            shadow_lift: 0.0,
             scene: scene.clone(),
             size,
         }
@@ -322,7 +325,8 @@ impl Rays {
             if let Some(strength) =
                 lamp.volume_shadow.or(lamp.shadow_map).or(object.receives_shadow)
             {
-                light *= if self.in_shadow(point, lamp) { 1.0 - strength } else { 1.0 };
+                let lifted = point + hit.normal * self.shadow_lift;
+                light *= if self.in_shadow(lifted, lamp) { 1.0 - strength } else { 1.0 };
             }
         }
         Sight { light, depth: hit.t, id: hit.body as u32 + 1, normal: hit.normal }
