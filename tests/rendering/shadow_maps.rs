@@ -68,19 +68,23 @@ fn card() -> Value {
     json!({ "shape": "quad", "scale": 2, "position": [0, 1, 0], "rotation": [90, 0, 0] })
 }
 
+fn check_rooms(renderer: &mut Renderer, settings: &[Options]) {
+    for seed in 600..608 {
+        let scene = under_shadow_map(room_with_more(seed, false), seed);
+        check(renderer, &format!("seed {seed}"), &scene, settings);
+    }
+}
+
 #[test]
 fn a_shadow_map_matches_rays_among_the_other_techniques() {
     let mut renderer = renderer();
-    let mut settings = kit::settings(&renderer);
-    settings.push(Options { msaa: 4, ..small() });
-    for seed in 600..608 {
-        check(
-            &mut renderer,
-            &format!("seed {seed}"),
-            &under_shadow_map(room_with_more(seed, false), seed),
-            &settings,
-        );
-    }
+    let settings = kit::settings(&renderer);
+    check_rooms(&mut renderer, &settings);
+}
+
+#[test]
+fn a_shadow_map_matches_rays_under_msaa() {
+    check_rooms(&mut renderer(), &[Options { msaa: 4, ..small() }]);
 }
 
 #[test]

@@ -18,7 +18,7 @@ const PANEL_FILL: Rgb = [27; 3];
 const ERROR_FILL: Rgb = [0x50, 0x18, 0x18];
 
 // Where the panel's controls are in a window of that size.
-const SECOND_PASS: [u32; 2] = [600, 120];
+const SECOND_PASS: [u32; 2] = [600, 142];
 const DEPTH_COMPARE_OP: [u32; 2] = [640, 270];
 const ALWAYS_IN_ITS_MENU: [u32; 2] = [600, 450];
 const SCENE_TAB: [u32; 2] = [532, 17];
