@@ -120,7 +120,7 @@ def test_a_scene_comes_from_a_file_a_model_or_a_name_and_cameras_from_a_file(ren
     for source in tmp_path / "t.obj", str(tmp_path / "s.toml"):
         frames = renderer.render(zstencil.Scene(source), cameras=tmp_path / "c.json", poses={"model": ahead})
         assert frames.depth.shape == (2, 4, 6) and np.allclose(frames.depth, 2)
-    assert "floor" in zstencil.Scene("showcase").names
+    assert "stage" in zstencil.Scene("showcase").names
 
 
 def test_hidden_objects_keep_their_ids(renderer):
