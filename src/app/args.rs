@@ -7,7 +7,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::inspect::Show;
+use crate::inspect::{Language, Show};
 use crate::plan::{DepthFormat, DepthMode};
 use crate::scene::{Axis, LineStyle, SectionAt, Styling};
 use crate::spelling::suggestion;
@@ -145,7 +145,7 @@ pub struct SceneArgs {
     pub styling: StylingArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 #[command(next_help_heading = "Frame")]
 pub struct FrameArgs {
     /// Width and height in pixels [default: the camera's, or 1280x720]
@@ -160,6 +160,12 @@ pub struct FrameArgs {
     /// How distance becomes depth [default: the scene's, or reversed]
     #[arg(long, value_name = "MODE")]
     pub depth_mode: Option<DepthMode>,
+    /// The nearest distance that is drawn [default: the camera's, or fitted]
+    #[arg(long, value_name = "DISTANCE", value_parser = positive)]
+    pub near: Option<f64>,
+    /// The farthest distance that is drawn [default: the camera's, or fitted]
+    #[arg(long, value_name = "DISTANCE", value_parser = positive)]
+    pub far: Option<f64>,
     /// Stop after the pass with this number or name in `explain`
     #[arg(long, value_name = "PASS")]
     pub until: Option<String>,
@@ -169,9 +175,10 @@ pub struct FrameArgs {
 }
 
 impl FrameArgs {
-    /// The camera, with `--size` in place of its own.
-    pub fn sized(&self, camera: &Camera) -> Camera {
-        self.size.map_or_else(|| camera.clone(), |size| camera.resized(size))
+    /// The camera, with `--size`, `--near` and `--far` in place of its own.
+    pub fn camera(&self, own: &Camera) -> Camera {
+        let sized = self.size.map_or_else(|| own.clone(), |size| own.resized(size));
+        Camera { near: self.near.or(own.near), far: self.far.or(own.far), ..sized }
     }
 
     pub fn options(&self) -> Options {
@@ -280,6 +287,9 @@ pub struct ExplainArgs {
     /// Print the pass with this number or name in full
     #[arg(long, value_name = "PASS", conflicts_with = "pixel")]
     pub pass: Option<String>,
+    /// Print that pass's create-infos and commands as code
+    #[arg(long, value_name = "LANGUAGE", requires = "pass", conflicts_with = "json")]
+    pub code: Option<Language>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

@@ -43,9 +43,9 @@ impl CameraArgs {
     ) -> Result<Vec<Camera>> {
         if let Some((path, listed)) = self.cameras.as_ref().zip(listed) {
             scene.check_cameras(&listed).with_context(|| path.display().to_string())?;
-            return Ok(listed.iter().map(|camera| frame.sized(camera)).collect());
+            return Ok(listed.iter().map(|camera| frame.camera(camera)).collect());
         }
-        let own = frame.sized(scene.camera());
+        let own = frame.camera(scene.camera());
         match self.orbit {
             Some(frames) => Ok(own.orbit(scene, frame.options().size, frames as usize)?),
             None => Ok(vec![own]),

@@ -4,7 +4,7 @@
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
-use crate::inspect::Show;
+use crate::inspect::{Language, Show};
 use crate::plan::{DepthFormat, DepthMode};
 use crate::scene::{Axis, LineStyle};
 use crate::{Mechanism, Tuning};
@@ -43,6 +43,10 @@ choices! {
         Standard: "standard", "Near is 0 and far is 1";
         Linear: "linear", "A w-buffer: depth is proportional to distance, and the fragment shader writes it";
     }
+    Language {
+        Rust: "rust", "With the crate ash";
+        C: "c", "C99, with vulkan/vulkan.h";
+    }
     LineStyle {
         Wireframe: "wireframe", "Every triangle edge, over the shaded surface";
         Hidden: "hidden", "The visible creases, borders and silhouettes";
@@ -65,6 +69,7 @@ choices! {
         Overdraw: "overdraw", "How often each pixel is shaded";
         ZFighting: "z-fighting", "Where two objects are closer than the depth buffer can tell";
         ShadowMap: "shadow-map", "The last shadow map that is drawn: depth as the light sees it";
+        Tests: "tests", "Where the last pass passed, failed the stencil test, or failed the depth test";
     }
     Tuning {
         Auto: "auto", "Those that pay on the device";

@@ -14,16 +14,21 @@ use crate::{DeviceOptions, Renderer, Size};
 
 pub fn run(args: &ExplainArgs, device: &DeviceOptions) -> Result<String> {
     let (scene, mut renderer) = open(&args.scene, device, &mut Assets::default())?;
-    let plan = renderer.plan(&scene, &args.frame.sized(scene.camera()), &args.frame.options())?;
+    let plan = renderer.plan(&scene, &args.frame.camera(scene.camera()), &args.frame.options())?;
     if let Some(pixel) = args.pixel {
         let events = inspect::history(&mut renderer, &scene, &plan, pixel)?;
         return if args.json {
-            json(&json!({ "pixel": pixel, "history": events }))
+            let (clears, fragments): (Vec<_>, Vec<_>) =
+                events.iter().partition(|it| it.outcome == Outcome::Cleared);
+            json(&json!({ "pixel": pixel, "history": fragments, "clears": clears }))
         } else {
             history(pixel, &events)
         };
     }
     let chosen = args.pass.as_ref().map(|name| plan.find_pass(name)).transpose()?;
+    if let Some((index, language)) = chosen.zip(args.code) {
+        return Ok(inspect::code(&mut renderer, &plan, index, language)?);
+    }
     let mut explanation = inspect::explain(&mut renderer, &scene, &plan)?;
     explanation.passes.retain(|pass| chosen.is_none_or(|index| pass.number == index + 1));
     match chosen {
@@ -76,7 +81,7 @@ fn overview(explanation: &Explanation) -> Result<String> {
         text += &table(["#", "pass", "depth", "stencil", "colour", "draws", "samples"], rows);
     }
     Ok(
-        text + "\nStencil reads \"test reference&compareMask, operation writeMask\".\n--pass N shows one pass in full, with what it is for.\n"
+        text + "\nA stencil test and REPLACE have their reference. A compareMask or writeMask follows &, unless it is 0xff.\n--pass N shows one pass in full, with what it is for. --code rust or --code c prints it as code.\n"
     )
 }
 
@@ -124,6 +129,7 @@ fn history([x, y]: [u32; 2], events: &[Event]) -> Result<String> {
     );
     for event in events {
         let outcome = match event.outcome {
+            Outcome::Cleared => "ignores every test",
             Outcome::Passed => "passed",
             Outcome::StencilFailed => "stopped by the stencil test",
             Outcome::DepthFailed => "stopped by the depth test",

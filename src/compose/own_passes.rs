@@ -12,15 +12,14 @@ use crate::shot::Shot;
 use crate::technique::portal;
 use crate::view::{View, Warp};
 
-const PURPOSE: &str = "A pass that the scene defines.";
+/// Of a table that states none.
+const PURPOSE: &str = "A pass that the scene defines, with no `purpose`.";
 
 /// The table's clear, if it has one, and then its pass.
 pub fn steps(shot: &Shot, view: &View, resolved: &ResolvedPass) -> Vec<Step> {
     let given = &resolved.given;
-    let scissor = match given.scissor {
-        Some([x, y, width, height]) => view.scissor.intersection(Rect::new(x, y, width, height)),
-        None => view.scissor,
-    };
+    let scissor =
+        given.scissor.map_or(view.scissor, |given| view.scissor.intersection(scaled(given, shot)));
     let reversed = shot.scene.depth_mode() == DepthMode::Reversed;
     let nearer = if reversed { CompareOp::GREATER } else { CompareOp::LESS };
     let (stencil, stencil_back) = given.stencils();
@@ -31,6 +30,9 @@ pub fn steps(shot: &Shot, view: &View, resolved: &ResolvedPass) -> Vec<Step> {
     let default_paint =
         if given.full_screen.is_some() { Paint::Flat(view.frame.background) } else { Paint::Own };
     let pass = Pass {
+        purpose: given.purpose.clone().map_or(placed.purpose.clone(), Into::into),
+        front_face: given.front_face.map_or(placed.front_face, |winding| winding.0),
+        depth_clamp: given.depth.clamp,
         scissor,
         scissor_shows: given.scissor.is_some(),
         cull: Cull::Mode(given.cull.0),
@@ -70,6 +72,13 @@ pub fn steps(shot: &Shot, view: &View, resolved: &ResolvedPass) -> Vec<Step> {
         steps.iter_mut().for_each(Step::reverse_depth);
     }
     steps
+}
+
+/// A table's scissor. If the scene's camera states a size, the scissor is for a frame of that size, and is scaled as
+/// that frame must be to fit in the middle of this one.
+fn scaled([x, y, width, height]: [u32; 4], shot: &Shot) -> Rect {
+    let own = shot.scene.camera().size.unwrap_or(shot.size);
+    Rect::new(x, y, width, height).rescaled([own, shot.size], own.scale_to_fit(shot.size))
 }
 
 /// A pass that draws the table's objects where its `transform` puts them, as far as its `clip` keeps them.

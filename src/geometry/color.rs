@@ -86,3 +86,9 @@ impl std::fmt::Display for Rgba {
         if self.is_opaque() { Ok(()) } else { write!(f, "{a:02x}") }
     }
 }
+
+impl serde::Serialize for Rgba {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -33,6 +33,11 @@ impl Size {
         DVec2::new(self.width.into(), self.height.into())
     }
 
+    /// The most that it can be magnified by, and still fit in `other`.
+    pub(crate) fn scale_to_fit(self, other: Self) -> f64 {
+        (other.extent() / self.extent()).min_element()
+    }
+
     /// All of the image.
     pub fn rect(self) -> Rect {
         Rect { left: 0, top: 0, right: self.width, bottom: self.height }
@@ -92,6 +97,17 @@ impl Rect {
     pub fn covering(min: DVec2, max: DVec2) -> Self {
         let (min, max) = (min.as_uvec2(), max.ceil().as_uvec2());
         Self { left: min.x, top: min.y, right: max.x, bottom: max.y }
+    }
+
+    /// Where it lies in an image of size `to`, if one of size `from` is magnified by `factor` in the middle of that.
+    pub(crate) fn rescaled(self, [from, to]: [Size; 2], factor: f64) -> Self {
+        let place = |x: u32, y: u32| {
+            let from_middle = DVec2::new(x.into(), y.into()) - from.extent() / 2.0;
+            (from_middle * factor + to.extent() / 2.0).round().as_uvec2().to_array()
+        };
+        let ([left, top], [right, bottom]) =
+            (place(self.left, self.top), place(self.right, self.bottom));
+        Self { left, top, right, bottom }
     }
 
     /// Its extent.

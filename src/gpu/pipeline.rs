@@ -5,17 +5,18 @@ use std::sync::Arc;
 use ash::vk;
 use rustc_hash::FxHashMap;
 
-use super::Feature;
 use super::descriptors::Layouts;
 use super::device::{Device, Owned};
 use super::interface::{rectangle_input, vertex_input};
 use super::pipeline_key::PipelineKey;
 use super::render_pass::Formats;
 use super::shaders::{Program, Shader};
+use super::{Adapter, Feature};
 use crate::error::Result;
 use crate::plan::{Blend, Stencil};
 
-const DYNAMIC_STATE: [vk::DynamicState; 6] = [
+/// The state that commands set, so that it is no part of a pipeline: see `dynamic_state.rs`.
+pub const DYNAMIC_STATE: [vk::DynamicState; 6] = [
     vk::DynamicState::VIEWPORT,
     vk::DynamicState::SCISSOR,
     vk::DynamicState::DEPTH_BIAS,
@@ -81,40 +82,21 @@ impl Pipelines {
         let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()
             .vertex_binding_descriptions(&bindings)
             .vertex_attribute_descriptions(&attributes);
-        let assembly = vk::PipelineInputAssemblyStateCreateInfo::default().topology(key.topology);
         let viewport =
             vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        let rasterization = vk::PipelineRasterizationStateCreateInfo::default()
-            .depth_clamp_enable(key.depth_clamp)
-            .polygon_mode(key.polygon_mode)
-            .cull_mode(key.cull_mode)
-            .front_face(key.front_face)
-            .depth_bias_enable(key.depth_bias)
-            .line_width(1.0);
-        let multisample = vk::PipelineMultisampleStateCreateInfo::default()
-            .rasterization_samples(vk::SampleCountFlags::from_raw(key.formats.samples))
-            .sample_shading_enable(key.per_sample && device.adapter.has(Feature::SampleRateShading))
-            .min_sample_shading(1.0);
-        let [front, back] = key.stencil.unwrap_or([Stencil::OFF; 2]).map(stencil_op_state);
-        let depth_stencil = vk::PipelineDepthStencilStateCreateInfo::default()
-            .depth_test_enable(key.depth_test.is_some())
-            .depth_write_enable(key.depth_write)
-            .depth_compare_op(key.depth_test.unwrap_or(vk::CompareOp::ALWAYS))
-            .stencil_test_enable(key.stencil.is_some())
-            .front(front)
-            .back(back);
-        let attachments = attachment_states(key);
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&attachments);
+        let fixed = FixedFunction::new(key, &device.adapter);
+        let blend =
+            vk::PipelineColorBlendStateCreateInfo::default().attachments(&fixed.attachments);
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&DYNAMIC_STATE);
 
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&vertex_input)
-            .input_assembly_state(&assembly)
+            .input_assembly_state(&fixed.input_assembly)
             .viewport_state(&viewport)
-            .rasterization_state(&rasterization)
-            .multisample_state(&multisample)
-            .depth_stencil_state(&depth_stencil)
+            .rasterization_state(&fixed.rasterization)
+            .multisample_state(&fixed.multisample)
+            .depth_stencil_state(&fixed.depth_stencil)
             .color_blend_state(&blend)
             .dynamic_state(&dynamic)
             .layout(*self.layouts.pipeline)
@@ -123,6 +105,44 @@ impl Pipelines {
         // `support` has checked the features.
         let created = unsafe { device.raw.create_graphics_pipelines(*self.cache, &[info], None) };
         device.own(name, created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error))
+    }
+}
+
+/// The fixed-function state of a pipeline. `explain` prints these very structs.
+pub struct FixedFunction {
+    pub input_assembly: vk::PipelineInputAssemblyStateCreateInfo<'static>,
+    pub rasterization: vk::PipelineRasterizationStateCreateInfo<'static>,
+    pub multisample: vk::PipelineMultisampleStateCreateInfo<'static>,
+    pub depth_stencil: vk::PipelineDepthStencilStateCreateInfo<'static>,
+    pub attachments: Vec<vk::PipelineColorBlendAttachmentState>,
+}
+
+impl FixedFunction {
+    pub fn new(key: &PipelineKey, adapter: &Adapter) -> Self {
+        let [front, back] = key.stencil.unwrap_or([Stencil::OFF; 2]).map(stencil_op_state);
+        Self {
+            input_assembly: vk::PipelineInputAssemblyStateCreateInfo::default()
+                .topology(key.topology),
+            rasterization: vk::PipelineRasterizationStateCreateInfo::default()
+                .depth_clamp_enable(key.depth_clamp)
+                .polygon_mode(key.polygon_mode)
+                .cull_mode(key.cull_mode)
+                .front_face(key.front_face)
+                .depth_bias_enable(key.depth_bias)
+                .line_width(1.0),
+            multisample: vk::PipelineMultisampleStateCreateInfo::default()
+                .rasterization_samples(vk::SampleCountFlags::from_raw(key.formats.samples))
+                .sample_shading_enable(key.per_sample && adapter.has(Feature::SampleRateShading))
+                .min_sample_shading(1.0),
+            depth_stencil: vk::PipelineDepthStencilStateCreateInfo::default()
+                .depth_test_enable(key.depth_test.is_some())
+                .depth_write_enable(key.depth_write)
+                .depth_compare_op(key.depth_test.unwrap_or(vk::CompareOp::ALWAYS))
+                .stencil_test_enable(key.stencil.is_some())
+                .front(front)
+                .back(back),
+            attachments: attachment_states(key),
+        }
     }
 }
 

@@ -40,7 +40,7 @@ impl ReadbackLayout {
                 start
             })
         };
-        let color = reserve(keep.color && !submission.for_window, 4);
+        let color = reserve(keep.color, 4);
         let (depth, stencil) = (reserve(keep.depth, 4), reserve(keep.stencil, 1));
         let g_buffer = submission.g_buffer.and_then(|it| reserve(keep.g_buffer, 4 * it.channels()));
         let images = Offsets { color, depth, stencil, g_buffer };

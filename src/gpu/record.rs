@@ -7,6 +7,7 @@ use glam::Vec4;
 
 use super::Feature;
 use super::descriptors::{EMISSION_SET, FRAME_SET, TEXTURE_SET};
+use super::dynamic_state::DynamicState;
 use super::frame_resources::FrameResources;
 use super::interface::Binding;
 use super::lavapipe;
@@ -108,26 +109,8 @@ impl Recorder<'_> {
 
     /// A clear ignores the scissor and the write masks, and takes a rectangle of its own.
     fn clear(&self, clear: &Clear, framebuffer: &Framebuffer) {
-        use vk::ImageAspectFlags as Aspect;
-        if clear.area.is_empty() {
-            return;
-        }
-        let depth_stencil = vk::ClearDepthStencilValue {
-            depth: clear.depth.unwrap_or(0.0),
-            stencil: clear.stencil.unwrap_or(0).into(),
-        };
-        let color = self.submission.color.and(clear.color);
-        let clears_g_buffer = self.submission.g_buffer.is_some() && clear.removes_surfaces();
-        // Each has its aspect, the number of its colour attachment if it is one, and its value.
-        let values = [
-            color.map(|color| (Aspect::COLOR, 0, clear_color(color, framebuffer))),
-            clears_g_buffer.then_some((Aspect::COLOR, 1, NO_SURFACE)),
-            clear.depth.map(|_| (Aspect::DEPTH, 0, vk::ClearValue { depth_stencil })),
-            clear.stencil.map(|_| (Aspect::STENCIL, 0, vk::ClearValue { depth_stencil })),
-        ];
         let area = vk::ClearRect { rect: rect(clear.area), base_array_layer: 0, layer_count: 1 };
-        for (aspect_mask, color_attachment, clear_value) in values.into_iter().flatten() {
-            let attachment = vk::ClearAttachment { aspect_mask, color_attachment, clear_value };
+        for attachment in clear_attachments(clear, self.submission, framebuffer) {
             // SAFETY: see `Recorder`. The render pass has an attachment with this aspect.
             unsafe { self.device.cmd_clear_attachments(self.commands, &[attachment], &[area]) };
         }
@@ -148,7 +131,7 @@ impl Recorder<'_> {
                     self.device.cmd_begin_query(self.commands, queries, self.progress.query, flags)
                 };
             }
-            if !pass.scissor.is_empty() && !pass.draws.is_empty() {
+            if !pass.is_empty() {
                 self.set_dynamic_state(pass);
                 self.draw(pass, framebuffer)?;
             }
@@ -162,26 +145,16 @@ impl Recorder<'_> {
         })
     }
 
-    /// The state that changes from pass to pass too often to be worth a pipeline for each value.
     fn set_dynamic_state(&self, pass: &Pass) {
-        let (device, commands, plan) =
-            (self.device, self.commands, self.submission.plan.attachments_of(pass));
-        let ([mut min_depth, mut max_depth], mut bias) = (pass.depth.range, pass.rasterizer_bias());
-        if plan.mapping.needs_shader() && !matches!(pass.draws, Draws::FullScreenTriangle(_)) {
-            // The fragment shader computes depth, and applies the range and the constant term itself:
-            // see `own_depth` in mesh_fragment.glsl. The projection of a w-buffer is a reversed one.
-            bias = if plan.mapping.is_w_buffer() { -bias } else { bias };
-            (min_depth, max_depth, bias.constant) = (0.0, 1.0, 0.0);
-        }
-        let [width, height] = plan.size.extent().as_vec2().to_array();
-        let viewport = vk::Viewport { x: 0.0, y: 0.0, width, height, min_depth, max_depth };
-        let faces = [vk::StencilFaceFlags::FRONT, vk::StencilFaceFlags::BACK];
+        let (device, commands) = (self.device, self.commands);
+        let DynamicState { viewport, scissor, depth_bias: bias, stencil: faces } =
+            DynamicState::new(&self.submission.plan, pass);
         // SAFETY: see `Recorder`. Every pipeline declares these states dynamic.
         unsafe {
             device.cmd_set_viewport(commands, 0, &[viewport]);
-            device.cmd_set_scissor(commands, 0, &[rect(pass.scissor)]);
+            device.cmd_set_scissor(commands, 0, &[scissor]);
             device.cmd_set_depth_bias(commands, bias.constant, bias.clamp, bias.slope);
-            for (face, stencil) in faces.into_iter().zip(pass.stencil_faces()) {
+            for (face, stencil) in faces {
                 device.cmd_set_stencil_reference(commands, face, stencil.reference.into());
                 device.cmd_set_stencil_compare_mask(commands, face, stencil.compare_mask.into());
                 device.cmd_set_stencil_write_mask(commands, face, stencil.write_mask.into());
@@ -367,6 +340,37 @@ impl Recorder<'_> {
             )
         };
     }
+}
+
+/// What `vkCmdClearAttachments` is given for a clear. Vulkan allows no empty rectangle, so that gets nothing.
+pub fn clear_attachments(
+    clear: &Clear,
+    submission: &Submission,
+    framebuffer: &Framebuffer,
+) -> Vec<vk::ClearAttachment> {
+    use vk::ImageAspectFlags as Aspect;
+    if clear.area.is_empty() {
+        return Vec::new();
+    }
+    let depth_stencil = vk::ClearDepthStencilValue {
+        depth: clear.depth.unwrap_or(0.0),
+        stencil: clear.stencil.unwrap_or(0).into(),
+    };
+    let color = submission.color.and(clear.color);
+    let clears_g_buffer = submission.g_buffer.is_some() && clear.removes_surfaces();
+    // Each has its aspect, the number of its colour attachment if it is one, and its value.
+    let values = [
+        color.map(|color| (Aspect::COLOR, 0, clear_color(color, framebuffer))),
+        clears_g_buffer.then_some((Aspect::COLOR, 1, NO_SURFACE)),
+        clear.depth.map(|_| (Aspect::DEPTH, 0, vk::ClearValue { depth_stencil })),
+        clear.stencil.map(|_| (Aspect::STENCIL, 0, vk::ClearValue { depth_stencil })),
+    ];
+    let attachment = |(aspect_mask, color_attachment, clear_value)| vk::ClearAttachment {
+        aspect_mask,
+        color_attachment,
+        clear_value,
+    };
+    values.into_iter().flatten().map(attachment).collect()
 }
 
 /// A clear value is linear. The device encodes it as it does a fragment's colour.

@@ -16,10 +16,8 @@ pub struct Submission {
     pub color: Option<ColorTarget>,
     /// What a second colour attachment holds, if there is one.
     pub g_buffer: Option<GBuffer>,
-    /// What must outlive the last render pass. It is read back, unless it is the picture for a window.
+    /// What must outlive the last render pass. It is read back.
     pub keep: Aspects,
-    /// The picture stays on the device, for a window to show.
-    pub for_window: bool,
 
     // `tuning/` alone changes the fields from here on.
     /// The pixels that are cleared and drawn to. No scissor may reach past them.
@@ -137,7 +135,6 @@ impl Submission {
             color,
             g_buffer: None,
             keep,
-            for_window: false,
             render_area: plan.size.rect(),
             read_area: plan.size.rect(),
             resumes: false,

@@ -1,20 +1,17 @@
 //! A plan in Vulkan's own words.
 
-use std::fmt::{Debug, Write};
-
-use ash::vk::{self, AttachmentLoadOp as Load, AttachmentStoreOp as Store, CompareOp, StencilOp};
+use ash::vk::{self, AttachmentLoadOp as Load, AttachmentStoreOp as Store};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::brief::brief;
+use super::state::{named, state};
 use crate::error::Result;
 use crate::geometry::Rgba;
 use crate::gpu::{
     Aspects, AttachmentOps, Attachments, ColorTarget, Feature, ROW_DISTANCES, Submission,
 };
-use crate::plan::{
-    Bias, Clear, CopyDepth, Cull, Draws, Elements, MeshDraw, OcclusionQuery, Pass, Plan, Stencil,
-    Step,
-};
+use crate::plan::{CopyDepth, Draws, Elements, MeshDraw, OcclusionQuery, Plan, Step};
 use crate::renderer::Renderer;
 use crate::scene::Scene;
 
@@ -48,13 +45,13 @@ pub struct PassReport {
     /// Its path.
     pub name: String,
     /// What it is for.
-    pub purpose: &'static str,
+    pub purpose: String,
     /// The number of its render pass, from 1.
     pub render_pass: usize,
     /// Its depth, stencil and colour state, each in a few words.
     #[serde(skip)]
     pub brief: [String; 3],
-    /// Its whole state, under Vulkan's field and enum names.
+    /// The state that Vulkan is given, under its field and enum names. A pass that draws nothing has only its clear.
     pub state: Map<String, Value>,
     /// Its draw calls.
     pub draws: Vec<String>,
@@ -70,6 +67,7 @@ pub fn explain(renderer: &mut Renderer, scene: &Scene, plan: &Plan) -> Result<Ex
         .gpu
         .run(Submission { keep: Aspects::NONE, ..Submission::picture(counted) })?
         .counts;
+    let given = renderer.gpu.given(&Submission::picture(plan.clone()))?;
     let (adapter, Plan { size, samples, mapping, .. }) = (renderer.adapter(), plan);
     let (mode, near, far, device) = (mapping.mode, mapping.near, mapping.far, &adapter.name);
     let summary =
@@ -117,10 +115,10 @@ pub fn explain(renderer: &mut Renderer, scene: &Scene, plan: &Plan) -> Result<Ex
                 Step::Draw(pass) => passes.push(PassReport {
                     number: passes.len() + 1,
                     name: pass.name.clone(),
-                    purpose: pass.purpose,
+                    purpose: pass.purpose.to_string(),
                     render_pass: render_passes.len(),
-                    brief: brief(pass, clear),
-                    state: state(pass, clear.take()),
+                    brief: brief(pass, clear.take()),
+                    state: state(pass, &given[passes.len()]),
                     draws: draws(scene, &pass.draws),
                     samples_passed: adapter
                         .has(Feature::OcclusionQueryPrecise)
@@ -131,11 +129,6 @@ pub fn explain(renderer: &mut Renderer, scene: &Scene, plan: &Plan) -> Result<Ex
         }
     }
     Ok(Explanation { summary, render_passes, passes })
-}
-
-/// An enum's value as the specification spells it.
-fn named(prefix: &str, value: impl Debug) -> String {
-    format!("VK_{prefix}_{value:?}")
 }
 
 fn copy(step: &Step) -> Option<String> {
@@ -187,123 +180,7 @@ fn frame_attachments(plan: &Plan, ops: AttachmentOps) -> Vec<Value> {
     all
 }
 
-fn channels(pass: &Pass) -> String {
-    let written = |(bit, _): &(usize, char)| pass.color.write_mask.as_raw() >> bit & 1 == 1;
-    "RGBA".chars().enumerate().filter(written).map(|(_, letter)| letter).collect()
-}
-
-fn state(pass: &Pass, clear: Option<&Clear>) -> Map<String, Value> {
-    let face = |stencil: Stencil| {
-        json!({
-            "compareOp": named("COMPARE_OP", stencil.compare_op),
-            "reference": stencil.reference,
-            "compareMask": stencil.compare_mask,
-            "writeMask": stencil.write_mask,
-            "failOp": named("STENCIL_OP", stencil.fail_op),
-            "depthFailOp": named("STENCIL_OP", stencil.depth_fail_op),
-            "passOp": named("STENCIL_OP", stencil.pass_op),
-        })
-    };
-    let cull_mode = |mode: vk::CullModeFlags| match mode {
-        vk::CullModeFlags::NONE => "VK_CULL_MODE_NONE",
-        vk::CullModeFlags::FRONT => "VK_CULL_MODE_FRONT_BIT",
-        vk::CullModeFlags::BACK => "VK_CULL_MODE_BACK_BIT",
-        _ => "VK_CULL_MODE_FRONT_AND_BACK",
-    };
-    let mut cull_modes: Vec<_> =
-        pass.draws.meshes().iter().map(|draw| cull_mode(pass.cull_mode(Some(draw)))).collect();
-    if cull_modes.is_empty() || pass.cull != Cull::Unseen {
-        cull_modes.push(cull_mode(pass.cull_mode(None)));
-    }
-    cull_modes.sort_unstable();
-    cull_modes.dedup();
-
-    let ([front, back], depth, scissor) =
-        (pass.stencil_faces().map(face), pass.depth, pass.scissor);
-    let factors = pass.color.blend.map(|blend| blend.factors());
-    let clear = clear.map(|clear| {
-        let color = clear.color.map(|color| Rgba::from_linear(color).to_string());
-        json!({ "color": color, "depth": clear.depth, "stencil": clear.stencil })
-    });
-    let bias = pass.rasterizer_bias();
-    let state = json!({
-        "vkCmdClearAttachments": clear,
-        "depthTestEnable": depth.enabled(),
-        "depthWriteEnable": depth.write,
-        "depthCompareOp": named("COMPARE_OP", depth.compare_op),
-        "depthClampEnable": pass.depth_clamp,
-        "depthBiasEnable": bias != Bias::NONE,
-        "depthBiasConstantFactor": bias.constant,
-        "depthBiasSlopeFactor": bias.slope,
-        "depthBiasClamp": bias.clamp,
-        "minDepth": depth.range[0],
-        "maxDepth": depth.range[1],
-        "stencilTestEnable": pass.stencil_enabled(),
-        "front": front,
-        "back": back,
-        "colorWriteMask": channels(pass),
-        "blendEnable": factors.is_some(),
-        "srcColorBlendFactor": factors.map(|(source, _)| named("BLEND_FACTOR", source)),
-        "dstColorBlendFactor": factors.map(|(_, destination)| named("BLEND_FACTOR", destination)),
-        "polygonMode": named("POLYGON_MODE", pass.polygon_mode),
-        "cullMode": cull_modes.join(" or "),
-        "frontFace": named("FRONT_FACE", pass.front_face),
-        "scissor": [scissor.left, scissor.top, scissor.size().width, scissor.size().height],
-        "gl_ClipDistance": pass.clip_plane.is_some(),
-    });
-    let Value::Object(mut state) = state else { unreachable!("it is written as an object") };
-    state.retain(|_, value| !value.is_null());
-    state
-}
-
-fn brief(pass: &Pass, clear: Option<&Clear>) -> [String; 3] {
-    let (mut depth, mut stencil, mut color) = (String::new(), String::new(), String::new());
-    let add = |text: &mut String, applies: bool, words: std::fmt::Arguments| {
-        if applies {
-            let _ = write!(text, "{}{words}", if text.is_empty() { "" } else { ", " });
-        }
-    };
-    add(&mut depth, clear.is_some_and(|it| it.depth.is_some()), format_args!("clear"));
-    add(&mut stencil, clear.is_some_and(|it| it.stencil.is_some()), format_args!("clear"));
-    add(&mut color, clear.is_some_and(|it| it.color.is_some()), format_args!("clear"));
-    if !pass.draws.is_empty() {
-        add(&mut depth, pass.depth.enabled(), format_args!("{:?}", pass.depth.compare_op));
-        add(&mut depth, pass.depth.write, format_args!("write"));
-        add(&mut depth, pass.depth.bias != Bias::NONE, format_args!("bias"));
-
-        let Stencil { compare_op, reference, compare_mask, write_mask, .. } = pass.stencil;
-        add(
-            &mut stencil,
-            compare_op != CompareOp::ALWAYS,
-            format_args!("{compare_op:?} {reference:#04x}&{compare_mask:#04x}"),
-        );
-        for (face, state) in [("", Some(pass.stencil)), ("back ", pass.stencil_back)] {
-            let Some(state) = state else { continue };
-            for (outcome, op) in [
-                ("fail ", state.fail_op),
-                ("depth fail ", state.depth_fail_op),
-                ("", state.pass_op),
-            ] {
-                add(&mut stencil, op != StencilOp::KEEP, format_args!("{face}{outcome}{op:?}"));
-            }
-        }
-        if pass.has_stencil_operations() {
-            let _ = write!(stencil, " {write_mask:#04x}");
-        }
-        match pass.color.blend.filter(|_| !pass.color.write_mask.is_empty()) {
-            Some(blend) => {
-                add(&mut color, true, format_args!("{}", format!("{blend:?}").to_lowercase()))
-            }
-            None => add(
-                &mut color,
-                !pass.color.write_mask.is_empty(),
-                format_args!("{}", channels(pass)),
-            ),
-        }
-    }
-    [depth, stencil, color].map(|text| if text.is_empty() { "-".to_owned() } else { text })
-}
-
+/// A line for each draw call.
 fn draws(scene: &Scene, draws: &Draws) -> Vec<String> {
     let name = |id| scene.name_of(id).unwrap_or_default();
     vec![match draws {

@@ -1,16 +1,24 @@
 //! Looking inside a frame: its passes, the history of a pixel, its buffers as pictures, and the
 //! precision of depth. Every figure is measured on the device.
 
+mod brief;
+mod code;
 mod explain;
 mod history;
+mod outcomes;
 mod overdraw;
+mod pass_table;
 mod precision;
 mod shadow_map;
 mod show;
+mod state;
 mod z_fighting;
 
+pub use code::{Language, code};
 pub use explain::{Explanation, PassReport, RenderPassReport, explain};
 pub use history::{Event, Outcome, history};
+pub use outcomes::outcomes;
+pub use pass_table::pass_table;
 pub use precision::{Precision, PrecisionRow, precision};
 pub use shadow_map::shadow_map;
 pub use show::{Show, Shown, show};

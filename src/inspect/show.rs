@@ -32,6 +32,8 @@ pub enum Show {
     ZFighting,
     /// The last shadow map that is drawn: depth as the light sees it.
     ShadowMap,
+    /// Where the last pass passed, failed the stencil test, or failed the depth test.
+    Tests,
 }
 
 /// A picture, and what its colours mean.
@@ -59,10 +61,7 @@ pub fn show(
         |outputs| renderer.render_from(scene, camera, &Options { outputs, ..options.clone() });
     let shot = &Shot::new(scene, camera, options)?;
     Ok(match show {
-        Show::Color => {
-            let Frame { size, color, .. } = render(Outputs { color: true, ..Outputs::NONE })?;
-            Shown { size, color, title: "", legend: Vec::new() }
-        }
+        Show::Color => Shown::color(render(Outputs { color: true, ..Outputs::NONE })?),
         Show::Depth => Shown::depth(&render(Outputs { depth: true, ..Outputs::NONE })?),
         Show::Stencil => Shown::stencil(&render(Outputs { stencil: true, ..Outputs::NONE })?),
         Show::Ids => Shown::ids(&render(Outputs { ids: true, ..Outputs::NONE })?, scene),
@@ -71,12 +70,22 @@ pub fn show(
             let plan = renderer.plan_of(shot)?;
             super::shadow_map(renderer, &plan, shot.size)?
         }
+        Show::Tests => {
+            renderer.adapter().check_size(shot.size)?;
+            let plan = renderer.plan_of(shot)?;
+            super::outcomes(renderer, &plan)?
+        }
         Show::Overdraw => super::overdraw::overdraw(renderer, shot)?,
         Show::ZFighting => super::z_fighting::z_fighting(renderer, shot)?,
     })
 }
 
 impl Shown {
+    /// The frame's own picture, which needs no legend.
+    pub fn color(Frame { size, color, .. }: Frame) -> Self {
+        Self { size, color, title: "", legend: Vec::new() }
+    }
+
     /// The frame's depth, stretched over the distances that it holds.
     pub fn depth(frame: &Frame) -> Self {
         let distances = frame.depth.iter().filter(|&&distance| distance > 0.0);

@@ -1,5 +1,6 @@
 //! A pass: one pipeline state, and the draws that run under it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use ash::vk::{self, CompareOp};
@@ -14,7 +15,7 @@ pub struct Pass {
     /// Its path, such as `floor / teapot outline / mark`: the same in `explain` and in a capture.
     pub name: String,
     /// What it is for, in one sentence.
-    pub purpose: &'static str,
+    pub purpose: Cow<'static, str>,
     /// Its part in the picture.
     pub role: Role,
     /// What it draws.
@@ -70,6 +71,11 @@ impl Pass {
         self.stencil_faces().iter().any(Stencil::enabled)
     }
 
+    /// Whether it can touch no pixel, so that no command is recorded for it.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.scissor.is_empty() || self.draws.is_empty()
+    }
+
     /// Whether either face has a stencil operation other than `KEEP`.
     pub(crate) fn has_stencil_operations(&self) -> bool {
         self.stencil_faces().iter().any(Stencil::has_operations)
@@ -122,7 +128,7 @@ impl Pass {
     /// The same pass under another last part of its name, and for another purpose.
     pub(crate) fn renamed(&self, name: &str, purpose: &'static str) -> Self {
         let path = self.name.rfind(" / ").map_or("", |end| &self.name[..end + 3]);
-        Self { name: format!("{path}{name}"), purpose, ..self.clone() }
+        Self { name: format!("{path}{name}"), purpose: purpose.into(), ..self.clone() }
     }
 
     /// Vulkan's `cull_mode` for one of its mesh draws, or for what it draws in place of meshes.

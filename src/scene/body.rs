@@ -22,7 +22,7 @@ pub struct Body {
     pub object: Arc<Object>,
     pub(super) model: Arc<ModelAsset>,
     /// One id for all of it, or one for each of its model's nodes.
-    pub(super) ids: Range<u32>,
+    pub ids: Range<u32>,
     /// `object.color`, in linear light.
     pub color: Option<Vec4>,
     /// `object.texture`, unless it could not be read.

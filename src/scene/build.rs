@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::assets::{Loaded, ModelAsset};
 use super::fault::{Fault, require};
+use super::hints::hints;
 use super::names::Names;
 use super::shortfalls::shortfalls;
 use super::{Assets, Body, BodyId, Description, Label, Numbering, Object, Scene};
@@ -80,7 +81,6 @@ impl Scene {
         }
         for (index, pass) in passes.into_iter().enumerate() {
             let subject = format!("pass {:?}", pass.name);
-            scene.warnings.extend(pass.hints().iter().map(|hint| format!("{subject}: {hint}")));
             let resolved = pass.resolve(&mut scene, &names);
             scene
                 .passes
@@ -89,6 +89,7 @@ impl Scene {
         scene.bounds = scene.bodies.iter().map(|body| body.bounds).collect();
         section::cut_bodies(&mut scene, |_| true);
         scene.check_camera(&scene.camera).map_err(|fault| fault.within("camera", "the camera"))?;
+        scene.warnings.extend(hints(&scene));
         scene.warnings.extend(shortfalls(&scene));
         Ok(scene)
     }

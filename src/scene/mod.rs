@@ -20,6 +20,7 @@ mod posed;
 mod section;
 mod shapes;
 mod shortfalls;
+mod vocabulary;
 
 use std::ops::Index;
 use std::sync::Arc;
@@ -36,10 +37,9 @@ pub(crate) use matrix::general;
 pub use matrix::{Rows, rows_of};
 pub(crate) use opacity::Solidity;
 pub(crate) use passes::ResolvedPass;
-pub use passes::{
-    Named, PassClear, PassClip, PassDepth, PassStencil, PassTransform, UserPass, Vocabulary,
-};
+pub use passes::{PassClear, PassClip, PassDepth, PassStencil, PassTransform, UserPass};
 pub use shapes::Shape;
+pub use vocabulary::{Named, Vocabulary};
 
 use crate::geometry::Bounds;
 pub use crate::geometry::Rgba;

@@ -1,84 +1,22 @@
 //! The `[[pass]]` tables that users write.
 
-use ash::vk::{ColorComponentFlags, CompareOp, CullModeFlags, PolygonMode, StencilOp};
+use ash::vk::{ColorComponentFlags, CompareOp, CullModeFlags, FrontFace, PolygonMode, StencilOp};
 use glam::DVec3;
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Serialize};
 
 use super::fault::{Fault, require};
 use super::names::Names;
-use super::{BodyId, LARGEST, Rgba, Rows, Scene, is_sane};
+use super::{BodyId, LARGEST, Named, Rgba, Rows, Scene, is_sane};
 use crate::state::{Bias, Blend, Stencil};
 
-/// A Vulkan enum whose values scene files name in lower case.
-pub trait Vocabulary: Copy + PartialEq + 'static {
-    /// Each value with its name.
-    const WORDS: &[(&str, Self)];
-}
-
-impl Vocabulary for CompareOp {
-    const WORDS: &[(&str, Self)] = &[
-        ("never", Self::NEVER),
-        ("less", Self::LESS),
-        ("equal", Self::EQUAL),
-        ("less_or_equal", Self::LESS_OR_EQUAL),
-        ("greater", Self::GREATER),
-        ("not_equal", Self::NOT_EQUAL),
-        ("greater_or_equal", Self::GREATER_OR_EQUAL),
-        ("always", Self::ALWAYS),
-    ];
-}
-
-impl Vocabulary for StencilOp {
-    const WORDS: &[(&str, Self)] = &[
-        ("keep", Self::KEEP),
-        ("zero", Self::ZERO),
-        ("replace", Self::REPLACE),
-        ("increment_and_clamp", Self::INCREMENT_AND_CLAMP),
-        ("decrement_and_clamp", Self::DECREMENT_AND_CLAMP),
-        ("invert", Self::INVERT),
-        ("increment_and_wrap", Self::INCREMENT_AND_WRAP),
-        ("decrement_and_wrap", Self::DECREMENT_AND_WRAP),
-    ];
-}
-
-impl Vocabulary for CullModeFlags {
-    const WORDS: &[(&str, Self)] = &[
-        ("none", Self::NONE),
-        ("front", Self::FRONT),
-        ("back", Self::BACK),
-        ("front_and_back", Self::FRONT_AND_BACK),
-    ];
-}
-
-impl Vocabulary for PolygonMode {
-    const WORDS: &[(&str, Self)] =
-        &[("fill", Self::FILL), ("line", Self::LINE), ("point", Self::POINT)];
-}
-
-/// A value that is read by its name in a [`Vocabulary`].
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Named<T>(pub T);
-
-impl<'de, T: Vocabulary> Deserialize<'de> for Named<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let word = String::deserialize(deserializer)?;
-        let found = T::WORDS.iter().find(|(name, _)| name.eq_ignore_ascii_case(&word));
-        found.map(|&(_, value)| Self(value)).ok_or_else(|| {
-            let names: Vec<_> = T::WORDS.iter().map(|(name, _)| format!("`{name}`")).collect();
-            de::Error::custom(format!(
-                "unknown value `{word}`, expected one of {}",
-                names.join(", ")
-            ))
-        })
-    }
-}
-
 /// One pipeline state and its draws. Depth values are as the scene's own depth mode has them.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct UserPass {
     /// What `explain` and `--until` call it.
     pub name: String,
+    /// What it is for, in a sentence that `explain` and the panel show.
+    pub purpose: Option<String>,
     /// Before the draw, inside the scissor.
     pub clear: PassClear,
     /// The names of objects, in the order they are drawn.
@@ -95,10 +33,12 @@ pub struct UserPass {
     pub blend: Option<Blend>,
     /// Any of the letters `rgba`. The default is all.
     pub color_mask: Option<String>,
-    /// x, y, width and height, from the top left.
+    /// x, y, width and height, from the top left. If the scene's camera has a `size`, they are scaled from that.
     pub scissor: Option<[u32; 4]>,
     /// The default is none.
     pub cull: Named<CullModeFlags>,
+    /// The winding of a front face. The default is counter-clockwise, unless the transform mirrors.
+    pub front_face: Option<Named<FrontFace>>,
     /// The default is fill.
     pub polygon_mode: Named<PolygonMode>,
     /// The depth test.
@@ -110,7 +50,7 @@ pub struct UserPass {
 }
 
 /// Values to clear to.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 #[allow(missing_docs)]
 pub struct PassClear {
@@ -120,7 +60,7 @@ pub struct PassClear {
 }
 
 /// Another view for one pass. Those that name a flat object drop what is on the wrong side of its plane.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PassTransform {
     /// Reflects in it.
@@ -134,7 +74,7 @@ pub enum PassTransform {
 }
 
 /// A clip plane in world space, before any transform.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table such as { point = [0, 0, 0], normal = [0, 1, 0] }"
@@ -147,7 +87,7 @@ pub struct PassClip {
 }
 
 /// The depth test of a pass.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PassDepth {
     /// The default passes what is nearer.
@@ -158,10 +98,12 @@ pub struct PassDepth {
     pub bias: Bias,
     /// The viewport's depth range: `[0, 1]` by default.
     pub range: Option<[f32; 2]>,
+    /// Clamps depth at the near and far planes in place of clipping there.
+    pub clamp: bool,
 }
 
 /// The stencil test of a pass. By default it always passes and keeps, with reference 1 and all bits.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 #[allow(missing_docs)]
 pub struct PassStencil {

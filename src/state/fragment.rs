@@ -5,7 +5,7 @@
 
 use ash::vk::{self, CompareOp, StencilOp};
 use glam::Vec4;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// The depth test, and what it writes.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,7 +44,7 @@ impl Depth {
 }
 
 /// An offset in depth. Positive values push a surface away.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Bias {
     /// In the smallest steps of the depth format.
@@ -204,7 +204,7 @@ pub enum Paint {
 }
 
 /// How a fragment combines with the colour that is there, in linear light.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Blend {
     /// Covers it, as far as alpha says.

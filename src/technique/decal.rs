@@ -59,7 +59,7 @@ fn where_touching(view: &View, paint: Pass, tolerance: f64) -> Vec<Step> {
         ..view.helper("fit", purpose, paint.draws.clone())
     };
     let not_behind = Pass {
-        purpose: "Paints the decal where it is not behind its base either.",
+        purpose: "Paints the decal where it is not behind its base either.".into(),
         transform: moved(-tolerance),
         depth: Depth { bias: -Bias::rounding(view.frame.subpixel), ..Depth::UNHIDDEN },
         stencil: view.stencil_test.and(touching, touching),

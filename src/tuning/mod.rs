@@ -38,8 +38,7 @@ pub fn tune(mut submission: Submission, gpu: &mut Gpu, options: &Options) -> Res
     if profile.takes(ShortCut::DeadSteps) {
         dead_steps::rewrite(&mut submission);
     }
-    // The host fills in what lies outside a crop, which it cannot do for a window.
-    if profile.takes(ShortCut::Crop) && !submission.for_window {
+    if profile.takes(ShortCut::Crop) {
         crop::rewrite(&mut submission);
     }
     if profile.takes(ShortCut::NoStencil) && gpu.adapter().formats.contains(&DepthFormat::D32) {

@@ -15,7 +15,7 @@ impl View<'_> {
         let clip = if matches!(draws, Draws::Meshes(_)) { self.clip } else { None };
         Pass {
             name: name.to_owned(),
-            purpose,
+            purpose: purpose.into(),
             role: Role::Surface,
             draws,
             attachment: Attachment::Frame,

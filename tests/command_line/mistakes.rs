@@ -48,7 +48,7 @@ fn a_mistake_in_a_scene_is_named_with_its_line() {
         ),
         (
             format!("{WALL}[[pass]]\nname = 'p'\ndepth.test = 'lequal'"),
-            "s.toml:12: unknown value `lequal`",
+            "s.toml:12: `lequal` is not a value here; did you mean \"less_or_equal\"?",
         ),
         (
             format!("{WALL}[[pass]]\nname = 'p'\ndraw = ['wll']"),

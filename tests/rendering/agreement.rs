@@ -169,6 +169,7 @@ fn every_stencil_operation_runs_on_each_of_the_three_outcomes() {
             Outcome::StencilFailed => (0, ops[0]),
             Outcome::DepthFailed => (1, ops[1]),
             Outcome::Passed => (2, ops[2]),
+            Outcome::Cleared => unreachable!("the reference lists only fragments"),
         }));
     }
     assert_eq!(seen.len(), 3 * 8);
@@ -204,7 +205,8 @@ fn pixel_histories_agree_with_the_z_buffer_on_random_passes() {
         let busy: Vec<_> = (0..pixels.len()).filter(busy).collect();
         for at in (0..4).map(|_| dice.pick(&busy)) {
             let (pixel, steps) = (position(plan.size, at), &pixels[at].history);
-            let events = inspect::history(&mut renderer, &scene, &plan, pixel).unwrap();
+            let mut events = inspect::history(&mut renderer, &scene, &plan, pixel).unwrap();
+            events.retain(|event| event.outcome != inspect::Outcome::Cleared);
             let case = format!("seed {seed}, pixel {pixel:?}: {events:?}, not {steps:?}");
             assert_eq!(events.len(), steps.len(), "{case}");
             for (event, step) in events.iter().zip(steps) {

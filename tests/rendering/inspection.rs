@@ -12,7 +12,7 @@ use crate::random::anything;
 use crate::support::{renderer, renderer_with, small};
 
 /// An orthographic view of the plane z = 0, with ten pixels to the unit.
-fn from_the_front(objects: Value, passes: Value) -> Description {
+pub fn from_the_front(objects: Value, passes: Value) -> Description {
     describe(json!({ "background": "#000000", "object": objects, "pass": passes,
         "camera": { "eye": [0, 0, 5], "target": [0, 0, 0], "height": 12 } }))
 }
@@ -23,11 +23,11 @@ fn card(name: &str, x: f64, z: f64, color: &str) -> Value {
 }
 
 /// They overlap by half, and the nearer comes first.
-fn two_cards() -> Value {
+pub fn two_cards() -> Value {
     json!([card("near", -1.0, 1.0, "#ff0000"), card("far", 1.0, -1.0, "#00ff00")])
 }
 
-fn mark_then_test() -> Description {
+pub fn mark_then_test() -> Description {
     from_the_front(
         two_cards(),
         json!([
@@ -41,7 +41,7 @@ fn without(mechanism: Mechanism) -> Options {
     Options { without: vec![mechanism], ..small() }
 }
 
-fn show(renderer: &mut Renderer, scene: &Description, options: &Options, show: Show) -> Shown {
+pub fn show(renderer: &mut Renderer, scene: &Description, options: &Options, show: Show) -> Shown {
     let scene = build(scene);
     inspect::show(renderer, &scene, scene.camera(), options, show).unwrap()
 }

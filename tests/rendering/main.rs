@@ -31,6 +31,7 @@ mod precision;
 mod projected;
 mod shadow_maps;
 mod shadows;
+mod study;
 mod surfaces;
 mod tuning;
 mod xray;

@@ -21,7 +21,7 @@ const GREEN: Rgb = [0x30, 0xa0, 0x60];
 /// picture's centre: red reaches 0.8 units to its left and 0.2 to its right, and green the reverse.
 const SQUARES: &str = r##"
 background = "#203850"
-camera = { eye = [0, 0, 5], target = [0, 0, 0], height = 4 }
+camera = { eye = [0, 0, 5], target = [0, 0, 0], height = 4, size = [300, 600] }
 object = [
     { name = "red", shape = "box", position = [-0.3, 0, 1], color = "#c04020", unlit = true },
     { name = "green", shape = "box", position = [0.3, 0, -1], color = "#30a060", unlit = true },

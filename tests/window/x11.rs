@@ -19,9 +19,11 @@ const ERROR_FILL: Rgb = [0x50, 0x18, 0x18];
 
 // Where the panel's controls are in a window of that size.
 const SECOND_PASS: [u32; 2] = [600, 142];
-const DEPTH_COMPARE_OP: [u32; 2] = [640, 270];
-const ALWAYS_IN_ITS_MENU: [u32; 2] = [600, 450];
+const DEPTH_COMPARE_OP: [u32; 2] = [640, 283];
+const ALWAYS_IN_ITS_MENU: [u32; 2] = [600, 462];
 const SCENE_TAB: [u32; 2] = [532, 17];
+const FIRST_PICTURE_OF_A_LESSON: [u32; 2] = [92, 287];
+const NEXT_LESSON: [u32; 2] = [413, 264];
 const FLOOR_SWITCH: [u32; 2] = [456, 162];
 
 fn quit(desktop: &Desktop, mut program: Process) {
@@ -89,6 +91,57 @@ fn keys_and_clicks_step_through_edit_and_question_a_frame() {
         &[([790, 10], BACKGROUND), ([400, 300], RED)],
     );
     quit(&desktop, program);
+}
+
+#[test]
+fn the_lessons_follow_each_other_and_their_buttons_show_the_pictures_of_the_guide() {
+    let desktop = Desktop::start();
+    let (program, window) = desktop.open(OPEN_SQUARES);
+    desktop.expect_pixels("the whole frame shows", WHOLE_FRAME);
+    desktop.xdotool("key n");
+    desktop.expect_title(&window, "01-draw-order - zstencil");
+    desktop.expect_pixels(
+        "the text lies below the picture",
+        &[([5, 240], [0x20, 0x28, 0x38]), ([5, 590], PANEL_FILL)],
+    );
+    program.expect_sleep();
+    desktop.click(FIRST_PICTURE_OF_A_LESSON);
+    desktop.expect_title(&window, "01-draw-order - after pass 1 of 4 - zstencil");
+    desktop.xdotool("key 8");
+    desktop.expect("the overlay shows where it passed", |screen| {
+        let [r, g, _] = screen[(140, 140)].0;
+        g / 2 > r
+    });
+    desktop.click(NEXT_LESSON);
+    desktop.expect_title(&window, "02-clear-and-compare - zstencil");
+    desktop.expect_pixels("it shows colour again", &[([5, 5], [0x20, 0x28, 0x38])]);
+    quit(&desktop, program);
+}
+
+#[test]
+fn the_panel_answers_while_a_slow_frame_is_drawn() {
+    let desktop = Desktop::start();
+    let (program, _) = desktop.open(OPEN_SQUARES);
+    desktop.expect_pixels("the whole frame shows", WHOLE_FRAME);
+    // Every pixel is blended 100,000 times, and the loader's warning tells when that has begun.
+    let (objects, names) = (
+        "object = [{ name = 'a', shape = 'box', scale = 99, xray = '#fff' }]",
+        "'a',".repeat(100_000),
+    );
+    let pass = format!(
+        "pass = [{{ name = 'slow', draw = [{names}], blend = 'add', depth.test = 'always' }}]"
+    );
+    save(
+        &desktop,
+        "squares.toml",
+        &format!("camera = {{ eye = [0, 0, 99], target = [0, 0, 0] }}\n{objects}\n{pass}"),
+    );
+    crate::poll(|| program.log().contains("does nothing").then_some(()), || program.tail());
+    let before = desktop.screenshot()[(SCENE_TAB[0] - 20, 10)].0;
+    desktop.click(SCENE_TAB);
+    desktop.expect("the tab is chosen beside the old picture", |screen| {
+        !is(screen, [SCENE_TAB[0] - 20, 10], before) && is(screen, BOTH, RED)
+    });
 }
 
 #[test]

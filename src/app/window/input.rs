@@ -19,7 +19,8 @@ pub const HELP: &[(&str, &str)] = &[
     ("Down, Right", "Next pass"),
     ("Up, Left", "Previous pass"),
     ("Esc", "Whole frame, no history"),
-    ("1 to 7", "What the picture shows"),
+    ("N, P", "Next lesson, previous lesson"),
+    ("1 to 8", "What the picture shows"),
     ("R", "Reset every edit"),
     ("F", "Fit the scene in view"),
     ("Home", "The scene's own camera"),
@@ -30,8 +31,8 @@ pub const HELP: &[(&str, &str)] = &[
 ];
 
 /// The keys of the views, in the order of [`Show`].
-const VIEWS: [Key; 7] =
-    [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7];
+const VIEWS: [Key; 8] =
+    [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8];
 
 /// How far the wheel scrolls, in points, to magnify by e.
 const SCROLL_PER_ZOOM: f32 = 300.0;
@@ -60,9 +61,11 @@ pub fn keys(context: &Context, viewer: &mut Viewer, panel_hidden: &mut bool) {
             Key::Escape => {
                 (viewer.settings.chosen, viewer.clicked, viewer.notice) = (None, None, None)
             }
+            Key::N | Key::PageDown => viewer.turn_lesson(1),
+            Key::P | Key::PageUp => viewer.turn_lesson(-1),
             Key::R => viewer.settings.edits = Edits::default(),
             Key::F => viewer.move_camera(Move::Fit),
-            Key::Home => viewer.orbit.reset(),
+            Key::Home => viewer.reset_camera(),
             Key::C => viewer.copy_camera(context),
             Key::S => viewer.save_screenshot(),
             Key::H => *panel_hidden = !*panel_hidden,

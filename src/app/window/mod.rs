@@ -1,12 +1,16 @@
 //! The `view` command: a window with a picture and a panel.
 //!
 //! This file is the event loop, which sleeps until something asks for a frame. In a frame, `input`
-//! and the `panel` change the `viewer`'s settings, and `picture` renders the scene if they changed.
+//! and the `panel` change the `viewer`'s settings, and `picture` orders a new one if they changed.
+//! Scenes are read on the `loader`'s thread, and drawn on the `painter`'s.
 
 mod edits;
 mod input;
+mod lessons;
+mod listing;
 mod loader;
 mod orbit;
+mod painter;
 mod panel;
 mod picture;
 mod viewer;
@@ -19,14 +23,16 @@ use egui::ViewportId;
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::WindowEvent;
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop, EventLoopProxy};
 use winit::window::{Window, WindowId};
 
 use super::args::ViewArgs;
 use crate::gpu::window::{Presented, Screen, Shapes};
 use crate::{DeviceOptions, Renderer, Size};
 use loader::{Loader, News, Source};
+use painter::{Painter, Report};
 use panel::Panel;
+use picture::Picture;
 use viewer::Viewer;
 
 const NO_DISPLAY: &str = "there is no display to open a window on; \
@@ -37,13 +43,24 @@ const NO_LIBRARY: &str = "the display's libraries are missing; install them (on 
 /// The pause after a missed frame, so that a swapchain that keeps failing cannot spin the loop.
 const RETRY: Duration = Duration::from_millis(15);
 
+/// While a picture is being drawn, the panel is drawn no more often than this. On a CPU device they share the cores.
+const PANEL_WHILE_BUSY: Duration = Duration::from_millis(80);
+
+/// What the other threads wake the event loop with.
+enum Message {
+    Loader(News),
+    Painter(Report),
+}
+
 pub fn view(args: ViewArgs, device: &DeviceOptions) -> Result<()> {
-    let events = EventLoop::<News>::with_user_event().build().map_err(cannot_connect)?;
-    let proxy = events.create_proxy();
+    let events = EventLoop::<Message>::with_user_event().build().map_err(cannot_connect)?;
+    let (proxy, of_loader) = (events.create_proxy(), events.create_proxy());
     // The scene loads while the window and the device open.
     let source = Source { path: args.scene.clone(), styling: args.styling.styling() };
-    let loader = Loader::start(source, move |news| proxy.send_event(news).is_ok())?;
-    let mut program = Program { args, device, loader: Some(loader), open: None, result: Ok(()) };
+    let loader =
+        Loader::start(source, move |news| of_loader.send_event(Message::Loader(news)).is_ok())?;
+    let mut program =
+        Program { args, device, proxy, loader: Some(loader), open: None, result: Ok(()) };
     let ran = events.run_app(&mut program).context("the display has gone");
     program.result.and(ran)
 }
@@ -56,6 +73,7 @@ fn cannot_connect(error: winit::error::EventLoopError) -> anyhow::Error {
 struct Program<'a> {
     args: ViewArgs,
     device: &'a DeviceOptions,
+    proxy: EventLoopProxy<Message>,
     /// It waits here until there is a window.
     loader: Option<Loader>,
     open: Option<Open>,
@@ -71,20 +89,27 @@ impl Program<'_> {
     }
 }
 
-impl ApplicationHandler<News> for Program<'_> {
+impl ApplicationHandler<Message> for Program<'_> {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if let Some(loader) = self.loader.take() {
-            let opened = Open::new(events, &self.args, self.device, loader);
+            let opened = Open::new(events, &self.args, self.device, loader, self.proxy.clone());
             let result = opened.map(|open| self.open = Some(open));
             self.stop_on_error(events, result);
         }
     }
 
-    fn user_event(&mut self, events: &ActiveEventLoop, news: News) {
+    fn user_event(&mut self, events: &ActiveEventLoop, message: Message) {
         let Some(open) = &mut self.open else { return };
         open.window.request_redraw();
-        let result = open.viewer.receive(news);
-        self.stop_on_error(events, result);
+        match message {
+            Message::Painter(report) => {
+                open.viewer.picture.receive(report, &mut open.viewer.settings)
+            }
+            Message::Loader(news) => {
+                let result = open.viewer.receive(news);
+                self.stop_on_error(events, result);
+            }
+        }
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
@@ -97,7 +122,7 @@ impl ApplicationHandler<News> for Program<'_> {
             }
             event => {
                 if open.egui.on_window_event(&open.window, &event).repaint {
-                    open.window.request_redraw();
+                    open.redraw_after(Duration::ZERO);
                 }
             }
         }
@@ -122,7 +147,6 @@ impl ApplicationHandler<News> for Program<'_> {
 
 /// All that exists only while there is a window.
 struct Open {
-    /// It waits for the device when it drops, and so goes before the attachments that it copies.
     screen: Screen,
     viewer: Viewer,
     panel: Panel,
@@ -130,6 +154,7 @@ struct Open {
     title: String,
     /// When to draw again even if nothing happens.
     next_frame: Option<Instant>,
+    last_frame: Instant,
     /// Of `--frames`.
     frames_left: Option<u64>,
     window: Arc<Window>,
@@ -141,15 +166,22 @@ impl Open {
         args: &ViewArgs,
         device: &DeviceOptions,
         loader: Loader,
+        proxy: EventLoopProxy<Message>,
     ) -> Result<Self> {
         // X11 counts a window's pixels in 16 bits.
         let Size { width, height } = args.frame.options().size;
         let size = LogicalSize::new(width.clamp(1, 8192), height.clamp(1, 8192));
         let attributes = Window::default_attributes().with_title("zstencil").with_inner_size(size);
         let window = Arc::new(events.create_window(attributes).context("opening the window")?);
-        let (screen, gpu) = Screen::open(&window, device)?;
+        let screen = Screen::open(&window, device)?;
+        let renderer = Renderer::with_device(device)?;
+        let adapter = renderer.adapter().clone();
+        // A report that nobody receives is of a window that is closing.
+        let painter = Painter::start(renderer, move |report| {
+            drop(proxy.send_event(Message::Painter(report)))
+        })?;
 
-        let largest_texture = gpu.adapter().limits.max_image_dimension2_d as usize;
+        let largest_texture = screen.adapter().limits.max_image_dimension2_d as usize;
         let egui = egui_winit::State::new(
             panel::context(),
             ViewportId::ROOT,
@@ -160,41 +192,52 @@ impl Open {
         );
         Ok(Self {
             screen,
-            viewer: Viewer::new(args, Renderer::on(gpu), loader),
+            viewer: Viewer::new(args, Picture::new(painter, adapter), loader),
             panel: Panel::default(),
             egui,
             title: String::new(),
             next_frame: Some(Instant::now()),
+            last_frame: Instant::now(),
             frames_left: args.frames,
             window,
         })
     }
 
+    /// Asks for a frame after this `delay`, or a little later if a picture is being drawn.
+    fn redraw_after(&mut self, delay: Duration) {
+        let Some(mut due) = Instant::now().checked_add(delay) else { return };
+        if self.viewer.picture.is_busy() {
+            due = due.max(self.last_frame + PANEL_WHILE_BUSY);
+        }
+        self.next_frame = Some(self.next_frame.map_or(due, |earlier| earlier.min(due)));
+    }
+
     fn redraw(&mut self) -> Result<()> {
         let size = self.window.inner_size();
         let size = Size::new(size.width, size.height);
-        self.next_frame = None;
+        (self.next_frame, self.last_frame) = (None, Instant::now());
         if size.pixels() == 0 || self.frames_left == Some(0) {
             return Ok(());
         }
         let (shapes, panel_delay) = self.run_panel();
 
-        let without_pause = self.frames_left.is_some() && self.viewer.loaded.is_some();
-        if without_pause {
+        let without_pause = self.frames_left.is_some();
+        if without_pause && !self.viewer.picture.is_busy() {
             self.viewer.picture.invalidate();
         }
-        let picture_delay = self.viewer.update(&mut self.screen);
+        // The painter starts on the next picture while this one goes to the screen.
+        self.viewer.update();
+        if let (true, Some(left)) =
+            (self.viewer.picture.upload(&mut self.screen)?, &mut self.frames_left)
+        {
+            *left -= 1;
+        }
         let delay = match self.screen.present(size, shapes)? {
-            Presented::Shown => {
-                if let (true, Some(left)) = (without_pause, &mut self.frames_left) {
-                    *left -= 1;
-                }
-                panel_delay.min(picture_delay.unwrap_or(Duration::MAX))
-            }
+            Presented::Shown => panel_delay,
             Presented::Missed => RETRY,
             Presented::Minimised => Duration::MAX,
         };
-        self.next_frame = Instant::now().checked_add(delay);
+        self.redraw_after(delay);
 
         let title = self.viewer.title();
         if title != self.title {

@@ -25,13 +25,16 @@ pub enum Move {
 /// The scene's own camera, until the user moves it.
 pub struct Orbit {
     moved: Option<Viewpoint>,
-    /// The image that a scene's `intrinsics` are meant for if it states no `size`. The picture seldom matches it.
+    /// The frame that the scene's camera is meant for, if it states no `size`. The picture seldom matches it.
     calibrated_size: Size,
+    /// In place of the camera's own planes.
+    pub near: Option<f64>,
+    pub far: Option<f64>,
 }
 
 impl Orbit {
     pub fn new(calibrated_size: Size) -> Self {
-        Self { moved: None, calibrated_size }
+        Self { moved: None, calibrated_size, near: None, far: None }
     }
 
     /// Goes back to the scene's own camera.
@@ -42,22 +45,36 @@ impl Orbit {
     pub fn viewpoint(&self, scene: &Scene, size: Size) -> Result<Viewpoint> {
         let camera = scene.camera();
         let scene = &*scene.posed(camera)?;
+        let meant_for = camera.size.unwrap_or(self.calibrated_size);
         Ok(match self.moved {
-            Some(view) => resized(view, size),
-            None if camera.intrinsics.is_some() => resized(
-                Viewpoint::new(camera, scene, camera.size.unwrap_or(self.calibrated_size))?,
-                size,
-            ),
+            Some(view) => resized(view, size, f64::from(size.height) / f64::from(view.size.height)),
+            None if self.needs_fitting(camera, size) => {
+                let scale = meant_for.scale_to_fit(size);
+                resized(Viewpoint::new(camera, scene, meant_for)?, size, scale)
+            }
             None => Viewpoint::new(camera, scene, size)?,
         })
     }
 
-    /// A scene's own camera is passed on untouched, so that the picture is exactly `render`'s.
+    /// Whether a camera, as it is, would not show all of the frame that it is meant for. A narrower picture would
+    /// crop that frame, unless the camera chooses its own distance.
+    fn needs_fitting(&self, camera: &Camera, size: Size) -> bool {
+        let scale = size.extent() / camera.size.unwrap_or(self.calibrated_size).extent();
+        camera.intrinsics.is_some()
+            || (scale.x < scale.y && (camera.is_placed() || camera.height.is_some()))
+    }
+
+    /// Where it can, it passes the scene's own camera on untouched, so that the picture is exactly `render`'s.
     pub fn camera(&self, scene: &Scene, size: Size) -> Result<Camera> {
-        match self.moved.is_none() && scene.camera().intrinsics.is_none() {
-            true => Ok(Camera { size: None, ..scene.camera().clone() }),
-            false => Ok(scene.camera().with_view(self.viewpoint(scene, size)?.to_camera())),
-        }
+        let camera = match self.moved.is_some() || self.needs_fitting(scene.camera(), size) {
+            true => scene.camera().with_view(self.viewpoint(scene, size)?.to_camera()),
+            false => Camera { size: None, ..scene.camera().clone() },
+        };
+        Ok(self.with_planes(camera))
+    }
+
+    fn with_planes(&self, camera: Camera) -> Camera {
+        Camera { near: self.near.or(camera.near), far: self.far.or(camera.far), ..camera }
     }
 
     pub fn apply(&mut self, movement: Move, scene: &Scene, size: Size) {
@@ -74,7 +91,7 @@ impl Orbit {
     /// A `[camera]` table for this view: by `eye` and `target` if they can say it, else by `pose`.
     pub fn to_toml(&self, scene: &Scene, size: Size) -> Result<String> {
         let view = self.viewpoint(scene, size)?;
-        let (pose, mut camera) = (view.world_from_eye, view.to_camera());
+        let (pose, mut camera) = (view.world_from_eye, self.with_planes(view.to_camera()));
         if pose.x_axis.dot(view.up).abs() < 1e-9 && pose.y_axis.dot(view.up) > 0.0 {
             camera.pose = None;
             (camera.eye, camera.target) = (Some(pose.translation), Some(view.target));
@@ -91,9 +108,8 @@ fn distance(view: &Viewpoint) -> f64 {
     view.world_from_eye.translation.distance(view.target)
 }
 
-/// Sees as much from top to bottom as before.
-fn resized(view: Viewpoint, size: Size) -> Viewpoint {
-    let scale = f64::from(size.height) / f64::from(view.size.height);
+/// The same view in the middle of another image, magnified by `scale`.
+fn resized(view: Viewpoint, size: Size, scale: f64) -> Viewpoint {
     let center = (view.center - view.size.extent() / 2.0) * scale + size.extent() / 2.0;
     Viewpoint { size, center, focal: view.focal * scale, ..view }
 }
@@ -200,6 +216,15 @@ mod tests {
                 (pixel(&orbit, &scene, corner) / SIZE.extent() * 2.0 - 1.0).abs().max_element()
             });
             assert!((0.8..1.0).contains(&reach.into_iter().fold(0.0, f64::max)));
+        }
+    }
+
+    #[test]
+    fn a_narrower_picture_still_shows_the_whole_frame() {
+        for scene in LENSES.map(scene) {
+            let wide = Orbit::new(Size::new(800, 300));
+            let offset = |orbit| pixel(orbit, &scene, DVec3::X).x - 200.0;
+            assert!((offset(&wide) / offset(&Orbit::new(SIZE)) - 0.5).abs() < 1e-9);
         }
     }
 

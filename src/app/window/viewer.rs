@@ -1,23 +1,21 @@
 //! What the window shows, and what the keys and the panel can do to it.
 
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Error, Result};
 
 use super::edits::Edits;
+use super::lessons::{Exhibit, LESSONS, lesson_of};
 use super::loader::{Loaded, Loader, News, Source};
 use super::orbit::{Move, Orbit};
-use super::picture::{Picture, Settings};
-use crate::Renderer;
-use crate::app::args::ViewArgs;
+use super::painter::{Pointer, Settings};
+use super::picture::Picture;
+use crate::Options;
+use crate::app::args::{FrameArgs, ViewArgs};
 use crate::app::{files, printable, say};
-use crate::gpu::window::Screen;
+use crate::inspect::Show;
 use crate::model::Model;
 use crate::scene::Styling;
-
-/// Measuring pixels costs more than a frame, so it waits until the picture has stood still this long.
-const SETTLE: Duration = Duration::from_millis(120);
 
 pub struct Viewer {
     pub loader: Loader,
@@ -29,7 +27,8 @@ pub struct Viewer {
     pub orbit: Orbit,
     pub settings: Settings,
     pub picture: Picture,
-    last_change: Instant,
+    /// The picture of the guide to show once its scene has loaded.
+    next_exhibit: Option<&'static Exhibit>,
     /// The pixel under the pointer.
     pub hovered: Option<[u32; 2]>,
     /// The pixel whose history is shown.
@@ -40,20 +39,22 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub fn new(args: &ViewArgs, renderer: Renderer, loader: Loader) -> Self {
+    pub fn new(args: &ViewArgs, picture: Picture, loader: Loader) -> Self {
         let mut options = args.frame.options();
-        if args.frame.msaa.is_none() && renderer.adapter().is_cpu() {
+        if args.frame.msaa.is_none() && picture.adapter.is_cpu() {
             options.msaa = 1;
         }
+        let mut orbit = Orbit::new(options.size);
+        (orbit.near, orbit.far) = (args.frame.near, args.frame.far);
         Self {
             loader,
             loading: true,
             loaded: None,
             load_error: None,
-            orbit: Orbit::new(options.size),
+            orbit,
             settings: Settings { options, show: args.show, chosen: None, edits: Edits::default() },
-            picture: Picture::new(renderer),
-            last_change: Instant::now(),
+            picture,
+            next_exhibit: None,
             hovered: None,
             clicked: None,
             notice: None,
@@ -74,10 +75,18 @@ impl Viewer {
     }
 
     fn replace_scene(&mut self, new: Loaded) {
-        let old = self.loaded.take().filter(|old| old.path == new.path).map(|old| old.scene);
-        if old.is_none() {
+        let is_another = self.loaded.as_ref().is_some_and(|old| old.path != new.path);
+        let old = self.loaded.take().filter(|_| !is_another).map(|old| old.scene);
+        let exhibit = self.next_exhibit.take().filter(|exhibit| exhibit.scene == new.path);
+        if is_another {
             (self.settings.chosen, self.settings.edits) = (None, Edits::default());
-            (self.clicked, self.notice) = (None, None);
+            (self.clicked, self.notice, self.orbit.near, self.orbit.far) = (None, None, None, None);
+            // A lesson must look as its text says, whatever was switched off for the last one.
+            if let Some(exhibit) = exhibit {
+                self.set_frame(exhibit.show, &exhibit.frame);
+            } else if lesson_of(&new.path).is_some() {
+                self.set_frame(Show::Color, &FrameArgs::default());
+            }
         }
         // A reload keeps the user's view, unless it is the camera that they changed in the file.
         if old.as_ref().is_none_or(|old| old.camera() != new.scene.camera()) {
@@ -91,28 +100,57 @@ impl Viewer {
         self.picture.invalidate();
     }
 
-    /// Brings the picture up to date, and says how soon the panel will have more to show.
-    pub fn update(&mut self, screen: &mut Screen) -> Option<Duration> {
-        self.try_update(screen).unwrap_or_else(|error| {
-            // The same error will come again, and must not ask for a frame each time.
-            self.picture.error.replace(error).is_none().then_some(Duration::ZERO)
-        })
+    /// Orders the picture that the settings call for, unless it has been ordered already.
+    pub fn update(&mut self) {
+        let Some(Loaded { scene, .. }) = &self.loaded else { return };
+        let pointer = Pointer { is_over_picture: self.hovered.is_some(), clicked: self.clicked };
+        match self.orbit.camera(scene, self.settings.options.size) {
+            Ok(camera) => self.picture.order(scene, camera, &self.settings, pointer),
+            Err(error) => self.picture.error = Some(error),
+        }
     }
 
-    fn try_update(&mut self, screen: &mut Screen) -> Result<Option<Duration>> {
-        let Some(Loaded { scene, .. }) = &self.loaded else { return Ok(None) };
-        let camera = self.orbit.camera(scene, self.settings.options.size)?;
-        if self.picture.refresh(scene, camera, &mut self.settings, screen) {
-            self.last_change = Instant::now();
-            return Ok(Some(Duration::ZERO));
+    /// The index of the lesson that is shown.
+    pub fn lesson(&self) -> Option<usize> {
+        lesson_of(&self.loaded.as_ref()?.path)
+    }
+
+    /// Opens the next lesson or the previous one. From any other scene, it opens the first.
+    pub fn turn_lesson(&mut self, by: isize) {
+        let index = lesson_of(&self.loader.source().path)
+            .map_or(Some(0), |index| index.checked_add_signed(by));
+        if let Some(lesson) = index.and_then(|index| LESSONS.get(index)) {
+            self.open(lesson.scene.clone());
         }
-        if self.picture.finish()? {
-            return Ok(Some(Duration::ZERO));
+    }
+
+    /// Shows what a picture of the guide shows.
+    pub fn exhibit(&mut self, exhibit: &'static Exhibit) {
+        if self.loader.source().path == exhibit.scene {
+            self.set_frame(exhibit.show, &exhibit.frame);
+        } else {
+            self.next_exhibit = Some(exhibit);
+            self.open(exhibit.scene.clone());
         }
-        if let Some(rest) = SETTLE.checked_sub(self.last_change.elapsed()) {
-            return Ok(Some(rest));
-        }
-        Ok(self.picture.measure(self.hovered.is_some(), self.clicked)?.then_some(Duration::ZERO))
+    }
+
+    /// Whether the picture is that of an exhibit, but for the camera and any edits.
+    pub fn shows(&self, Exhibit { scene, show, frame, .. }: &Exhibit) -> bool {
+        let Settings { options, chosen, .. } = &self.settings;
+        let until = options.until.as_ref().or(chosen.as_ref().map(|key| &key.name));
+        (scene, show, frame.until.as_ref())
+            == (&self.loader.source().path, &self.settings.show, until)
+            && (frame.depth_format, frame.depth_mode, &frame.without)
+                == (options.depth_format, options.depth_mode, &options.without)
+            && (frame.near, frame.far) == (self.orbit.near, self.orbit.far)
+    }
+
+    /// The picture keeps its size, and its samples unless `frame` gives them.
+    fn set_frame(&mut self, show: Show, frame: &FrameArgs) {
+        let Options { size, msaa, .. } = self.settings.options;
+        let options = Options { size, msaa: frame.msaa.unwrap_or(msaa), ..frame.options() };
+        self.settings = Settings { options, show, chosen: None, edits: Edits::default() };
+        (self.orbit.near, self.orbit.far) = (frame.near, frame.far);
     }
 
     /// Opens another scene. One model takes over the styling of the last, but for its section's place.
@@ -137,14 +175,20 @@ impl Viewer {
         }
     }
 
+    /// Goes back to the scene's own camera, with its own near and far planes.
+    pub fn reset_camera(&mut self) {
+        self.orbit.reset();
+        (self.orbit.near, self.orbit.far) = (None, None);
+    }
+
     /// The chosen pass's place in the list.
     pub fn chosen(&self) -> Option<usize> {
-        self.picture.position(self.settings.chosen.as_ref())
+        self.picture.listing.position(self.settings.chosen.as_ref())
     }
 
     /// From the whole frame, a step forward goes to the first pass and a step back to the last.
     pub fn step(&mut self, by: isize) {
-        let passes = &self.picture.passes;
+        let passes = &self.picture.listing.passes;
         let last = passes.len().saturating_sub(1);
         let index = match self.chosen() {
             Some(index) => index.saturating_add_signed(by).min(last),
@@ -155,7 +199,7 @@ impl Viewer {
     }
 
     pub fn save_screenshot(&mut self) {
-        let mut save = || {
+        let save = || {
             let png = self.picture.encode_png()?;
             let mut names = (1..10_000).map(|n| PathBuf::from(format!("zstencil-{n:04}.png")));
             // Unlike `exists`, this also sees a link that leads nowhere.
@@ -189,12 +233,11 @@ impl Viewer {
 
     /// It says what the panel would, since the panel may be hidden.
     pub fn title(&self) -> String {
-        let pass = self
-            .chosen()
-            .map(|index| format!("after pass {} of {}", index + 1, self.picture.passes.len()));
+        let pass = self.chosen().map(|index| {
+            format!("after pass {} of {}", index + 1, self.picture.listing.passes.len())
+        });
         let pixel = self.picture.history.as_ref().and_then(|history| {
-            let ([x, y], sample) =
-                (history.pixel, self.picture.drawn.as_ref()?.sample(history.pixel));
+            let ([x, y], sample) = (history.pixel, self.picture.sample(history.pixel));
             Some(format!("pixel {x},{y}: {}", sample?.object.unwrap_or("nothing")))
         });
         let error = self.errors().next().map(|_| "error".to_owned());

@@ -1,5 +1,4 @@
-//! The last good picture, kept on the device. The attachments cannot keep it: a pixel's history, or
-//! a frame that fails halfway, draws over them.
+//! The last picture, kept on the device, so that a frame in which only the panel changes uploads nothing.
 
 use std::sync::Arc;
 
@@ -15,11 +14,27 @@ use crate::gpu::memory::{Buffer, Image, ImageSpec, extent, level, levels};
 
 pub struct Canvas {
     commands: Commands,
-    /// What the last upload reads from.
-    staging: Option<Buffer>,
-    /// Between frames it rests ready to be copied from.
-    image: Option<(Image, Size)>,
+    held: Option<Held>,
     format: vk::Format,
+}
+
+/// What a picture of one size needs.
+struct Held {
+    size: Size,
+    /// Between frames it rests ready to be copied from.
+    image: Image,
+    staging: Buffer,
+}
+
+impl Held {
+    fn new(device: &Arc<Device>, size: Size, format: vk::Format) -> Result<Self> {
+        // It is only copied, but an `Image` has a view, and a view needs one of its own usages.
+        let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED;
+        let image = Image::new(device, "canvas", ImageSpec::new(size, format, usage))?;
+        let (usage, location) = (vk::BufferUsageFlags::TRANSFER_SRC, MemoryLocation::CpuToGpu);
+        let staging = Buffer::new(device, "canvas upload", 4 * size.pixels(), usage, location)?;
+        Ok(Self { size, image, staging })
+    }
 }
 
 impl Canvas {
@@ -31,83 +46,43 @@ impl Canvas {
             false => vk::Format::R8G8B8A8_UNORM,
         };
         let commands = Commands::new(device, "canvas commands")?;
-        Ok(Self { commands, staging: None, image: None, format })
+        Ok(Self { commands, held: None, format })
     }
 
-    /// Takes a plan's picture. Its render pass's outgoing dependency has made it ready for that.
-    pub fn copy(&mut self, picture: &Image, size: Size) -> Result<()> {
-        let canvas = self.begin(size)?;
-        let region = vk::ImageCopy::default()
-            .src_subresource(level(Aspect::COLOR, 0))
-            .dst_subresource(level(Aspect::COLOR, 0))
-            .extent(extent(size).into());
-        // SAFETY: both have this size, one sample and four bytes in a pixel, and have these layouts.
-        unsafe {
-            self.commands.device().raw.cmd_copy_image(
-                self.commands.raw,
-                *picture.raw,
-                Use::COPY_FROM.layout,
-                canvas,
-                Use::COPY_TO.layout,
-                &[region],
-            )
-        };
-        self.submit(canvas)
-    }
-
-    /// Takes a picture that the host has painted, such as depth in false colour.
+    /// Takes a picture of sRGB pixels, by way of a staging buffer.
     pub fn upload(&mut self, size: Size, pixels: &[[u8; 4]]) -> Result<()> {
         assert_eq!(pixels.len(), size.pixels());
-        let mut staging = Buffer::new(
-            self.commands.device(),
-            "canvas upload",
-            size_of_val(pixels),
-            vk::BufferUsageFlags::TRANSFER_SRC,
-            MemoryLocation::CpuToGpu,
-        )?;
+        // This waits for the last upload, so the staging buffer is free.
+        self.commands.begin()?;
+        let device = self.commands.device();
+        let held = match self.held.take() {
+            Some(held) if held.size == size => held,
+            old => {
+                // Frames in flight still blit from the old image.
+                device.wait_idle();
+                drop(old);
+                Held::new(device, size, self.format)?
+            }
+        };
+        let Held { image, staging, .. } = self.held.insert(held);
         staging.write(0, pixels.as_flattened());
-        let canvas = self.begin(size)?;
+        // The copy that writes the new picture waits for the blits that read the old.
+        self.commands.transition(*image.raw, whole(), Use::COPY_FROM.discarded(), Use::COPY_TO);
         let region = vk::BufferImageCopy::default()
             .image_subresource(level(Aspect::COLOR, 0))
             .image_extent(extent(size).into());
         // SAFETY: the buffer holds every pixel, and is kept until `begin` has waited for this copy.
         unsafe {
-            self.commands.device().raw.cmd_copy_buffer_to_image(
+            device.raw.cmd_copy_buffer_to_image(
                 self.commands.raw,
-                *self.staging.insert(staging).raw,
-                canvas,
+                *staging.raw,
+                *image.raw,
                 Use::COPY_TO.layout,
                 &[region],
             )
         };
-        self.submit(canvas)
-    }
-
-    /// Starts recording, with an image of this size ready to be copied to.
-    fn begin(&mut self, size: Size) -> Result<vk::Image> {
-        self.commands.begin()?;
-        self.staging = None;
-        let canvas = match &self.image {
-            Some((image, held)) if *held == size => *image.raw,
-            _ => {
-                let (device, format) = (self.commands.device(), self.format);
-                // It is only copied, but an `Image` has a view, and a view needs one of its own usages.
-                let usage = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED;
-                let spec = ImageSpec::new(size, format, usage);
-                let image = Image::new(device, "canvas", spec)?;
-                // Frames in flight still blit from the old one.
-                device.wait_idle();
-                *self.image.insert((image, size)).0.raw
-            }
-        };
-        // The copy that writes the new picture waits for the blits that read the old.
-        self.commands.transition(canvas, whole(), Use::COPY_FROM.discarded(), Use::COPY_TO);
-        Ok(canvas)
-    }
-
-    fn submit(&mut self, canvas: vk::Image) -> Result<()> {
         // The blits that read the new picture wait for the copy that writes it.
-        self.commands.transition(canvas, whole(), Use::COPY_TO, Use::COPY_FROM);
+        self.commands.transition(*image.raw, whole(), Use::COPY_TO, Use::COPY_FROM);
         self.commands.submit(Default::default())
     }
 
@@ -122,7 +97,7 @@ impl Canvas {
         // SAFETY: the image can be copied to, and has this layout.
         unsafe { device.cmd_clear_color_image(commands.raw, window, layout, &black, &[whole()]) };
 
-        let Some((canvas, size)) = &self.image else { return };
+        let Some(Held { image: canvas, size, .. }) = &self.held else { return };
         // The blit writes over what the clear wrote.
         commands.transition(window, whole(), Use::COPY_TO, Use::COPY_TO);
         let shared = size.rect().intersection(window_size.rect());

@@ -1,8 +1,10 @@
 //! Showing pictures in a window.
 //!
-//! A plan is drawn to its own attachments, exactly as without a window, and its colour is copied to
-//! the `canvas`. Each frame of the window then takes an image from the `swapchain`, blits the canvas
-//! to it, draws the `overlay` on top, and hands it back to the `surface`.
+//! A picture is uploaded to the `canvas`. Each frame of the window then takes an image from the `swapchain`,
+//! blits the canvas to it, draws the `overlay` on top, and hands it back to the `surface`.
+//!
+//! The screen has a `VkDevice` to itself. A queue runs its work in order, and many devices have only one queue, so on
+//! the renderer's device the panel would wait behind every slow picture.
 
 mod canvas;
 mod overlay;
@@ -19,7 +21,7 @@ pub use overlay::Shapes;
 use super::commands::Commands;
 use super::device::{Device, Owned};
 use super::instance::CANNOT_PRESENT;
-use super::{Adapter, DeviceOptions, Gpu, Instance, Profile};
+use super::{Adapter, DeviceOptions, Instance, Profile};
 use crate::error::{Result, ensure};
 use crate::geometry::Size;
 use canvas::Canvas;
@@ -64,7 +66,7 @@ pub enum Presented {
 
 impl Screen {
     /// Opens a device whose queue can present to this window.
-    pub fn open(window: &Arc<Window>, options: &DeviceOptions) -> Result<(Self, Gpu)> {
+    pub fn open(window: &Arc<Window>, options: &DeviceOptions) -> Result<Self> {
         let instance = Instance::new(options.validation.clone(), Surface::extensions(window)?)?;
         let surface = Surface::new(&instance, window)?;
         let adapters = Adapter::list(&instance, |device, family| surface.accepts(device, family))?;
@@ -80,7 +82,7 @@ impl Screen {
                 acquired: semaphore(&device, &format!("window frame {index} has its image"))?,
             })
         };
-        let screen = Self {
+        Ok(Self {
             frames: (0..FRAMES_IN_FLIGHT).map(slot).collect::<Result<_>>()?,
             submitted: 0,
             canvas: Canvas::new(&device, format.format)?,
@@ -89,14 +91,11 @@ impl Screen {
             format,
             surface,
             device: device.clone(),
-        };
-        Ok((screen, Gpu::new(device)?))
+        })
     }
 
-    /// From now on shows the picture of the plan that `gpu` was last given.
-    pub fn show_target(&mut self, gpu: &Gpu) -> Result<()> {
-        let target = gpu.targets.last().expect("a picture has been submitted");
-        self.canvas.copy(target.picture().expect("a picture has colour"), target.spec.size)
+    pub fn adapter(&self) -> &Adapter {
+        &self.device.adapter
     }
 
     /// From now on shows these sRGB pixels.

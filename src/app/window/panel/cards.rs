@@ -3,8 +3,9 @@
 use egui::{Align2, Color32, Frame, Rect, RichText, ScrollArea, Sense, Stroke, Ui, vec2};
 
 use super::{BAD, CHANGED, GOOD};
+use crate::app::window::painter::Drawn;
 use crate::app::window::viewer::Viewer;
-use crate::inspect::{Event, Outcome};
+use crate::inspect::{Event, Outcome, Show};
 
 const MARGIN: f32 = 8.0;
 /// A city has thousands of ids, and a legend of them all would tell nothing.
@@ -22,8 +23,24 @@ pub fn card(ui: &Ui, name: &str, picture: Rect, corner: Align2, contents: impl F
 }
 
 pub fn legend(ui: &Ui, picture: Rect, viewer: &Viewer) {
-    let Some(shown) = viewer.picture.drawn.as_ref().and_then(|drawn| drawn.shown.as_ref()) else {
+    let Some(Drawn { shown, show, .. }) =
+        viewer.picture.drawn.as_ref().filter(|it| it.show != Show::Color)
+    else {
         return;
+    };
+    let is_all_zero = *show == Show::Stencil
+        && matches!(&shown.legend[..], [(_, only)] if only.trim().starts_with("0 ="));
+    let advice = match viewer.chosen() {
+        None if is_all_zero => Some(
+            "The frame ends with its stencil all zero.\nChoose a pass to see what it holds then.",
+        ),
+        Some(_) if is_all_zero => {
+            Some("The stencil is all zero after this pass.\nChoose a pass that writes to it.")
+        }
+        None if *show == Show::Tests => {
+            Some("This is the frame's last pass.\nChoose a pass to see its own.")
+        }
+        _ => None,
     };
     card(ui, "legend", picture, Align2::RIGHT_TOP, |ui| {
         ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
@@ -38,6 +55,10 @@ pub fn legend(ui: &Ui, picture: Rect, viewer: &Viewer) {
         }
         if shown.legend.len() > LONGEST_LEGEND {
             ui.weak(format!("and {} more", shown.legend.len() - LONGEST_LEGEND));
+        }
+        if let Some(advice) = advice {
+            ui.add_space(4.0);
+            ui.colored_label(CHANGED, advice);
         }
     });
 }
@@ -73,6 +94,7 @@ pub fn history(ui: &Ui, picture: Rect, viewer: &mut Viewer) {
 
 fn event(ui: &mut Ui, event: &Event) {
     let (verdict, color) = match event.outcome {
+        Outcome::Cleared => ("ignores every test", Color32::GRAY),
         Outcome::Passed => ("passed", GOOD),
         Outcome::StencilFailed => ("failed the stencil test", CHANGED),
         Outcome::DepthFailed => ("failed the depth test", BAD),

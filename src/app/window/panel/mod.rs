@@ -2,10 +2,12 @@
 
 mod cards;
 mod editor;
+mod lesson;
 mod passes;
 mod scene;
+mod tree;
+mod widgets;
 
-use clap::ValueEnum;
 use egui::{Color32, Context, Grid, RichText, ScrollArea, Sense, Ui};
 
 use super::input;
@@ -64,6 +66,9 @@ impl Panel {
         if visible {
             area.max.x -= WIDTH;
         }
+        let lesson = viewer.lesson().filter(|_| visible);
+        let text_height = lesson.map_or(0.0, |_| lesson::height(area.size()));
+        area.max.y -= text_height;
         let pixels = (area.size() * ui.pixels_per_point()).round();
         viewer.settings.options.size =
             Size::new(pixels.x.max(1.0) as u32, pixels.y.max(1.0) as u32);
@@ -74,6 +79,10 @@ impl Panel {
         if visible {
             let panel = egui::Panel::right("panel").exact_size(WIDTH).resizable(false);
             panel.show(ui, |ui| self.contents(ui, viewer));
+            if let Some(index) = lesson {
+                let panel = egui::Panel::bottom("lesson").exact_size(text_height).resizable(false);
+                panel.show(ui, |ui| lesson::show(ui, viewer, index));
+            }
             cards::legend(ui, area, viewer);
         } else if viewer.errors().next().is_some() {
             cards::card(ui, "errors", area, egui::Align2::CENTER_TOP, |ui| errors(ui, viewer));
@@ -95,7 +104,9 @@ impl Panel {
                 ui.selectable_value(&mut self.tab, tab, RichText::new(name).size(15.0));
             }
             ui.with_layout(egui::Layout::right_to_left(egui::Align::Center), |ui| {
-                ui.weak("H hides this panel")
+                if viewer.lesson().is_none() && ui.button("Start the lessons").clicked() {
+                    viewer.turn_lesson(1);
+                }
             });
         });
         ui.separator();
@@ -128,7 +139,7 @@ fn status(ui: &mut Ui, viewer: &Viewer) {
     ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Truncate);
     hovered_pixel(ui, viewer);
     let time = viewer.picture.frame_time.as_secs_f64() * 1e3;
-    let (size, device) = (viewer.settings.options.size, &viewer.picture.adapter().name);
+    let (size, device) = (viewer.settings.options.size, &viewer.picture.adapter.name);
     let what = if viewer.picture.frames_done > 1 { "a frame" } else { "to start" };
     ui.weak(format!("{time:.1} ms {what}, {size}, {device}"));
     ui.add_space(4.0);
@@ -136,10 +147,9 @@ fn status(ui: &mut Ui, viewer: &Viewer) {
 
 /// Always two lines, so that the panel does not jump as the pointer comes and goes.
 fn hovered_pixel(ui: &mut Ui, viewer: &Viewer) {
-    let found = viewer
-        .hovered
-        .zip(viewer.picture.drawn.as_ref())
-        .and_then(|(pixel, drawn)| Some((pixel, drawn.sample(pixel)?, drawn.plan.mapping)));
+    let found = viewer.hovered.zip(viewer.picture.drawn.as_ref()).and_then(|(pixel, drawn)| {
+        Some((pixel, viewer.picture.sample(pixel)?, drawn.plan.mapping))
+    });
     let Some(([x, y], sample, mapping)) = found else {
         ui.label("Point at a pixel for its depth, stencil and object.");
         ui.label("Click it for its history.");
@@ -168,26 +178,4 @@ fn errors(ui: &mut Ui, viewer: &Viewer) {
 
 fn scrolling(ui: &mut Ui, name: &str, contents: impl FnOnce(&mut Ui)) {
     ScrollArea::vertical().id_salt(name).auto_shrink(false).show(ui, contents);
-}
-
-fn heading(ui: &mut Ui, text: &str) {
-    ui.add_space(4.0);
-    ui.strong(text);
-}
-
-/// A value's name on the command line, and its line of `--help`.
-fn words(value: &impl ValueEnum) -> (String, Option<String>) {
-    let Some(value) = value.to_possible_value() else { return Default::default() };
-    (value.get_name().to_owned(), value.get_help().map(ToString::to_string))
-}
-
-/// A button for each value of a command-line choice. `wrap` turns it into what `current` holds.
-fn choices<T: ValueEnum, V: PartialEq>(ui: &mut Ui, current: &mut V, wrap: impl Fn(T) -> V) {
-    for value in T::value_variants() {
-        let (name, help) = words(value);
-        let button = ui.selectable_value(current, wrap(value.clone()), name);
-        if let Some(help) = help {
-            button.on_hover_text(help);
-        }
-    }
 }

@@ -1,15 +1,18 @@
-//! The list of passes, with the chosen one's purpose and state below it.
+//! The tab of passes: what the picture shows, the tree of passes, and the chosen one in full.
 
 use egui::{Button, RichText, ScrollArea, Sides, Ui};
 
-use super::{CHANGED, choices, editor, scrolling};
-use crate::app::window::edits::{Edits, Listed};
+use super::tree::Tree;
+use super::widgets::choices;
+use super::{CHANGED, editor, scrolling};
+use crate::app::window::edits::Edits;
 use crate::app::window::viewer::Viewer;
+use crate::geometry::Rgba;
 use crate::inspect::Show;
 
-/// The height that the list leaves for the editor, if the window has it to spare.
-const EDITOR_HEIGHT: f32 = 350.0;
-const SHORTEST_LIST: f32 = 90.0;
+const ROW_HEIGHT: f32 = 19.0;
+/// The most of the tab that the tree takes: while a pass is chosen, and while none is.
+const TREE_SHARE: [f32; 2] = [0.3, 0.75];
 
 pub fn show(ui: &mut Ui, viewer: &mut Viewer, scrolled_to: &mut Option<usize>) {
     ui.horizontal_wrapped(|ui| {
@@ -18,78 +21,99 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, scrolled_to: &mut Option<usize>) {
         choices(ui, &mut viewer.settings.show, |show| show);
     });
     ui.separator();
-    let height = (ui.available_height() - EDITOR_HEIGHT).max(SHORTEST_LIST);
-    let area = ScrollArea::vertical().id_salt("passes").max_height(height).auto_shrink(false);
-    area.show(ui, |ui| list(ui, viewer, scrolled_to));
+    let (chosen, listing) = (viewer.chosen(), &viewer.picture.listing);
+    let room = ui.available_height() * TREE_SHARE[usize::from(chosen.is_none())];
+    let height = room.min(ROW_HEIGHT * (listing.passes.len() + 1) as f32);
+    let follows = std::mem::replace(scrolled_to, chosen) != chosen;
+    let tree = Tree { passes: &listing.passes, edits: &viewer.settings.edits, chosen, follows };
+    let area =
+        ScrollArea::vertical().id_salt("passes").max_height(height).min_scrolled_height(height);
+    let choice = area.auto_shrink(false).show(ui, |ui| tree.show(ui, &listing.tree)).inner;
+    if choice != chosen {
+        viewer.settings.chosen = choice.map(|index| listing.passes[index].key.clone());
+    }
     ui.separator();
-    scrolling(ui, "editor", |ui| chosen(ui, viewer));
+    scrolling(ui, "editor", |ui| {
+        match viewer.chosen() {
+            Some(index) => pass(ui, viewer, index),
+            None => whole_frame(ui, viewer),
+        }
+        edits(ui, viewer);
+    });
 }
 
-fn list(ui: &mut Ui, viewer: &mut Viewer, scrolled_to: &mut Option<usize>) {
-    let chosen = viewer.chosen();
-    let follow = std::mem::replace(scrolled_to, chosen) != chosen;
-    ui.spacing_mut().item_spacing.y = 1.0;
-    let row = |ui: &mut Ui, index: Option<usize>, text: RichText| {
-        let button = ui.add(Button::selectable(index == chosen, text).truncate());
-        if follow && index == chosen {
-            button.scroll_to_me(None);
+fn whole_frame(ui: &mut Ui, viewer: &Viewer) {
+    if let Some(key) = &viewer.settings.chosen {
+        ui.label(format!("{:?} is not in this frame, so all of it is shown.", key.name));
+        return;
+    }
+    ui.label("Choose a pass, or step with the arrow keys, to see the picture as it stands after that pass and to change its state.");
+    if let Some(drawn) = &viewer.picture.drawn {
+        let (color, depth) =
+            (Rgba::from_linear(drawn.plan.background), drawn.plan.mapping.far_depth());
+        ui.weak(format!(
+            "The frame starts with loadOp CLEAR: colour {color}, depth {depth} and stencil 0."
+        ));
+    }
+}
+
+fn pass(ui: &mut Ui, viewer: &mut Viewer, index: usize) {
+    let (pass, edits) = (&viewer.picture.listing.passes[index], &mut viewer.settings.edits);
+    let reset = |ui: &mut Ui| ui.add_enabled(edits.of(pass).is_some(), Button::new("Reset"));
+    let title = Sides::new().shrink_left().truncate();
+    if title.show(ui, |ui| ui.strong(&pass.key.name), reset).1.clicked() {
+        edits.set(pass, pass.state);
+    }
+    ui.label(&*pass.purpose);
+    measured(ui, viewer, index);
+    let (pass, edits) = (&viewer.picture.listing.passes[index], &mut viewer.settings.edits);
+    let Some(drawn) = &viewer.picture.drawn else { return };
+    let before = edits.of(pass).unwrap_or(pass.state);
+    let after = editor::show(ui, before, pass, &drawn.plan);
+    if after != before {
+        edits.set(pass, after);
+    }
+}
+
+/// What the pass drew, and the buttons that copy it. It has two lines even before it is known, so that nothing jumps.
+fn measured(ui: &mut Ui, viewer: &mut Viewer, index: usize) {
+    let details =
+        viewer.picture.details.as_ref().filter(|details| details.report.number == index + 1);
+    let summary = details.map_or("Counting its samples…".to_owned(), |details| {
+        let draws = details.report.draws.len();
+        let samples = details
+            .report
+            .samples_passed
+            .map_or(String::new(), |count| format!(", and {count} samples passed"));
+        format!("{draws} draw{}{samples}", if draws == 1 { "" } else { "s" })
+    });
+    egui::CollapsingHeader::new(summary).id_salt("draws").show(ui, |ui| {
+        for draw in details.iter().flat_map(|details| &details.report.draws) {
+            ui.label(RichText::new(draw).monospace().size(11.0));
         }
-        button.clicked()
-    };
-    ui.with_layout(egui::Layout::top_down_justified(egui::Align::LEFT), |ui| {
-        if row(ui, None, RichText::new("The whole frame")) {
-            viewer.settings.chosen = None;
-        }
-        for (index, pass) in viewer.picture.passes.iter().enumerate() {
-            let label = format!("{}  {}", index + 1, pass.key.name);
-            let text = match viewer.settings.edits.of(pass) {
-                Some(_) => RichText::new(label + " (edited)").color(CHANGED),
-                // These have not run yet in the picture.
-                None if chosen.is_some_and(|chosen| index > chosen) => RichText::new(label).weak(),
-                None => RichText::new(label),
-            };
-            if row(ui, Some(index), text) {
-                viewer.settings.chosen = Some(pass.key.clone());
+    });
+    ui.horizontal(|ui| {
+        ui.weak("Copy as");
+        let is_current = viewer.picture.details_are_current && !viewer.picture.is_busy();
+        for (name, text) in details.iter().flat_map(|details| &details.forms) {
+            if ui.add_enabled(is_current, Button::new(*name)).clicked() {
+                ui.ctx().copy_text(text.clone());
+                viewer.notice = Some(Ok(format!("Copied the pass as {name}.")));
             }
         }
     });
 }
 
-fn chosen(ui: &mut Ui, viewer: &mut Viewer) {
-    let (index, settings) = (viewer.chosen(), &mut viewer.settings);
-    match (index, &settings.chosen) {
-        (Some(index), _) => edit(ui, &viewer.picture.passes[index], &mut settings.edits),
-        (None, Some(key)) => {
-            ui.label(format!("{:?} is not in this frame, so all of it is shown.", key.name));
-        }
-        (None, None) => {
-            ui.label(
-                "Choose a pass, or step with the arrow keys, to see the picture as it stands \
-                 after that pass and to change its depth and stencil tests.",
-            );
-        }
+fn edits(ui: &mut Ui, viewer: &mut Viewer) {
+    let settings = &mut viewer.settings;
+    if settings.edits.is_empty() {
+        return;
     }
-    if !settings.edits.is_empty() {
-        ui.add_space(4.0);
-        if matches!(settings.show, Show::Overdraw | Show::ZFighting) {
-            ui.colored_label(CHANGED, "This view shows the passes without your edits.");
-        }
-        if ui.button("Reset every pass").clicked() {
-            settings.edits = Edits::default();
-        }
+    ui.add_space(4.0);
+    if matches!(settings.show, Show::Overdraw | Show::ZFighting) {
+        ui.colored_label(CHANGED, "This view shows the passes without your edits.");
     }
-}
-
-fn edit(ui: &mut Ui, pass: &Listed, edits: &mut Edits) {
-    let reset = |ui: &mut Ui| ui.add_enabled(edits.of(pass).is_some(), Button::new("Reset"));
-    let title = Sides::new().shrink_left().truncate();
-    if title.show(ui, |ui| ui.strong(&pass.key.name), reset).1.clicked() {
-        edits.set(pass, pass.tests);
-    }
-    ui.label(pass.purpose);
-    let before = edits.of(pass).unwrap_or(pass.tests);
-    let after = editor::show(ui, before, &pass.tests);
-    if after != before {
-        edits.set(pass, after);
+    if ui.button("Reset every pass").clicked() {
+        settings.edits = Edits::default();
     }
 }

@@ -1,9 +1,10 @@
 //! Which scene is shown, and how it is rendered.
 
 use clap::ValueEnum;
-use egui::{ComboBox, Slider, Ui};
+use egui::{Button, ComboBox, DragValue, Slider, Ui};
 
-use super::{CHANGED, choices, heading, words};
+use super::CHANGED;
+use super::widgets::{choices, heading, words};
 use crate::Mechanism;
 use crate::app::window::orbit::Move;
 use crate::app::window::viewer::Viewer;
@@ -23,6 +24,7 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer) {
         }
     }
     ui.separator();
+    planes(ui, viewer);
     rendering(ui, viewer);
     ui.separator();
     actions(ui, viewer);
@@ -78,17 +80,46 @@ fn styling(ui: &mut Ui, mut styling: Styling, bounds: &Bounds) -> Styling {
     styling
 }
 
+/// Each plane keeps a little way from the other, since a camera whose planes meet is an error.
+fn planes(ui: &mut Ui, viewer: &mut Viewer) {
+    let Some(mapping) = viewer.picture.drawn.as_ref().map(|drawn| drawn.plan.mapping) else {
+        return;
+    };
+    let orbit = &mut viewer.orbit;
+    let (near, far) = (orbit.near.unwrap_or(mapping.near), orbit.far.unwrap_or(mapping.far));
+    heading(ui, "Near and far planes");
+    ui.horizontal(|ui| {
+        for (name, plane, mut distance, range) in [
+            ("near ", &mut orbit.near, near, 1e-9 * far..=0.999 * far),
+            ("far ", &mut orbit.far, far, 1.001 * near..=1e12),
+        ] {
+            // A drag changes the distance by a share of itself, since it is the ratio of the two that decides precision.
+            let speed = 0.02 * distance.max(1e-4 * far);
+            let number = DragValue::new(&mut distance).prefix(name).speed(speed).range(range);
+            if ui
+                .add(number.clamp_existing_to_range(false))
+                .on_hover_text("Drag it, or click to type.")
+                .changed()
+            {
+                *plane = Some(distance);
+            }
+        }
+        if ui.add_enabled(orbit.near.or(orbit.far).is_some(), Button::new("Reset")).clicked() {
+            (orbit.near, orbit.far) = (None, None);
+        }
+    });
+}
+
 fn rendering(ui: &mut Ui, viewer: &mut Viewer) {
     let options = &mut viewer.settings.options;
     optional(ui, "Depth format", "the scene's", &mut options.depth_format);
     optional(ui, "Depth mode", "the scene's", &mut options.depth_mode);
     if let Some(plan) = viewer.picture.drawn.as_ref().map(|drawn| &drawn.plan) {
-        let (format, range) = (plan.format.vk(), plan.mapping);
-        ui.weak(format!("{format:?}, {}, from {:.3} to {:.3}", range.mode, range.near, range.far));
+        ui.weak(format!("{:?}, {}", plan.format.vk(), plan.mapping.mode));
     }
     heading(ui, "Samples in each pixel");
     ui.horizontal(|ui| {
-        for count in viewer.picture.adapter().sample_counts() {
+        for count in viewer.picture.adapter.sample_counts() {
             ui.selectable_value(&mut options.msaa, count, count.to_string());
         }
     });
@@ -111,7 +142,7 @@ fn actions(ui: &mut Ui, viewer: &mut Viewer) {
             viewer.move_camera(Move::Fit);
         }
         if ui.button("The scene's own").clicked() {
-            viewer.orbit.reset();
+            viewer.reset_camera();
         }
         if ui.button("Copy as TOML").clicked() {
             viewer.copy_camera(ui.ctx());

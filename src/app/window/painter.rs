@@ -1,0 +1,247 @@
+//! The thread that renders pictures and measures them, so that a slow frame does not hold up the panel.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use anyhow::{Error, Result};
+
+use super::edits::Edits;
+use super::listing::{Listing, PassKey};
+use crate::inspect::{self, Event, Language, PassReport, Show, Shown};
+use crate::plan::Plan;
+use crate::{Camera, Frame, Options, Outputs, Renderer, Scene};
+
+/// Measuring a picture costs more than drawing it, so it waits until the picture has stood still this long.
+const SETTLE: Duration = Duration::from_millis(120);
+
+/// With the scene and the camera, all that decides the picture.
+#[derive(Clone, PartialEq)]
+pub struct Settings {
+    pub options: Options,
+    pub show: Show,
+    /// The pass to stop after. While `options.until` names one, that is chosen instead.
+    pub chosen: Option<PassKey>,
+    pub edits: Edits,
+}
+
+/// What the window wants to see, and what it wants to know about that.
+#[derive(Clone)]
+pub struct Order {
+    /// It changes whenever the picture must be drawn anew.
+    pub serial: u64,
+    pub scene: Arc<Scene>,
+    pub camera: Camera,
+    pub settings: Settings,
+    pub pointer: Pointer,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Pointer {
+    pub is_over_picture: bool,
+    /// The pixel whose history is wanted.
+    pub clicked: Option<[u32; 2]>,
+}
+
+/// What the thread tells the window. All but the first are about the last picture that was drawn.
+pub enum Report {
+    Painted(Box<Painted>),
+    /// Depth, ids and stencil.
+    Buffers(Frame),
+    History(History),
+    Details(Box<Details>),
+    Failed(Error),
+}
+
+/// The answer to an order.
+pub struct Painted {
+    pub serial: u64,
+    /// It is there even if the plan could not be run, so that its edits can be undone.
+    pub listing: Option<Listing>,
+    /// The pass that `until` named.
+    pub found: Option<PassKey>,
+    pub drawn: Result<Drawn>,
+    pub time: Duration,
+}
+
+pub struct Drawn {
+    pub scene: Arc<Scene>,
+    /// Edited, and cut off after the chosen pass.
+    pub plan: Arc<Plan>,
+    pub show: Show,
+    pub shown: Shown,
+}
+
+pub struct History {
+    pub pixel: [u32; 2],
+    pub events: Vec<Event>,
+}
+
+/// The chosen pass, as it ran.
+pub struct Details {
+    pub report: PassReport,
+    /// What can be copied: the name of each form, and its text.
+    pub forms: [(&'static str, String); 3],
+}
+
+/// The window's end of the thread.
+pub struct Painter {
+    orders: Option<Sender<Order>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+impl Painter {
+    pub fn start(renderer: Renderer, tell: impl Fn(Report) + Send + 'static) -> Result<Self> {
+        let (orders, inbox) = mpsc::channel();
+        let thread = std::thread::Builder::new().name("painter".into());
+        let thread = thread.spawn(move || work(renderer, &inbox, &tell))?;
+        Ok(Self { orders: Some(orders), thread: Some(thread) })
+    }
+
+    pub fn order(&self, order: Order) {
+        // The thread only stops listening if it panics, and then it has said so.
+        if let Some(orders) = &self.orders {
+            let _ = orders.send(order);
+        }
+    }
+}
+
+/// The thread is waited for, so that its device is destroyed while the validation layer can still report leaks.
+impl Drop for Painter {
+    fn drop(&mut self) {
+        self.orders = None;
+        let _ = self.thread.take().map(JoinHandle::join);
+    }
+}
+
+fn work(mut renderer: Renderer, inbox: &Receiver<Order>, tell: &impl Fn(Report)) {
+    let (mut serial, mut measuring, mut settles) = (None, None, Instant::now());
+    let mut next = inbox.recv().ok();
+    while let Some(order) = next {
+        // Of the orders that piled up during a slow frame, only the last is worth answering.
+        let order = inbox.try_iter().last().unwrap_or(order);
+        if serial.replace(order.serial) != Some(order.serial) {
+            let painted = paint(&mut renderer, &order);
+            measuring = painted.drawn.as_ref().ok().map(|drawn| Measuring {
+                plan: drawn.plan.clone(),
+                wants_details: painted.listing.as_ref().is_some_and(|listing| {
+                    listing
+                        .position(painted.found.as_ref().or(order.settings.chosen.as_ref()))
+                        .is_some()
+                }),
+                has_buffers: false,
+                traced: None,
+            });
+            tell(Report::Painted(Box::new(painted)));
+            settles = Instant::now() + SETTLE;
+        }
+        next = match inbox.recv_timeout(settles.saturating_duration_since(Instant::now())) {
+            Err(RecvTimeoutError::Timeout) => {
+                if let Some(Err(error)) =
+                    measuring.as_mut().map(|it| it.answer(&mut renderer, &order, tell))
+                {
+                    tell(Report::Failed(error));
+                    measuring = None;
+                }
+                inbox.recv().ok()
+            }
+            newer => newer.ok(),
+        };
+    }
+}
+
+fn paint(renderer: &mut Renderer, order: &Order) -> Painted {
+    let Order { scene, camera, settings, .. } = order;
+    let (started, mut listing, mut found) = (Instant::now(), None, None);
+    let mut draw = || {
+        let whole = Options { until: None, ..settings.options.clone() };
+        let mut plan = renderer.plan(scene, camera, &whole)?;
+        let listing = listing.insert(Listing::of(&plan));
+        if let Some(until) = &settings.options.until {
+            found = Some(listing.passes[plan.find_pass(until)?].key.clone());
+        }
+        settings.edits.apply(&mut plan, &listing.passes);
+        let chosen = listing.position(found.as_ref().or(settings.chosen.as_ref()));
+        chosen.inspect(|&last| plan.stop_after(last));
+        let until = chosen.map(|index| match &listing.passes[index].key {
+            PassKey { name, namesakes: 0 } => name.clone(),
+            _ => (index + 1).to_string(),
+        });
+        let shown = show(renderer, order, &plan, Options { until, ..whole })?;
+        Ok(Drawn { scene: scene.clone(), plan: Arc::new(plan), show: settings.show, shown })
+    };
+    let drawn = draw();
+    Painted { serial: order.serial, listing, found, drawn, time: started.elapsed() }
+}
+
+/// `options` would give the plan, but for its edits.
+fn show(renderer: &mut Renderer, order: &Order, plan: &Plan, options: Options) -> Result<Shown> {
+    let mut read = |outputs| renderer.render_tuned(plan, &Options { outputs, ..options.clone() });
+    Ok(match order.settings.show {
+        Show::Color => Shown::color(read(Outputs { color: true, ..Outputs::NONE })?),
+        Show::Depth => Shown::depth(&read(Outputs { depth: true, ..Outputs::NONE })?),
+        Show::Stencil => Shown::stencil(&read(Outputs { stencil: true, ..Outputs::NONE })?),
+        Show::Ids => Shown::ids(&read(Outputs { ids: true, ..Outputs::NONE })?, &order.scene),
+        Show::ShadowMap => inspect::shadow_map(renderer, plan, plan.size)?,
+        Show::Tests => inspect::outcomes(renderer, plan)?,
+        // These two make plans of their own, which edits do not reach.
+        show @ (Show::Overdraw | Show::ZFighting) => {
+            inspect::show(renderer, &order.scene, &order.camera, &options, show)?
+        }
+    })
+}
+
+/// The plan of the last picture, and how much the window has been told about it.
+struct Measuring {
+    plan: Arc<Plan>,
+    wants_details: bool,
+    has_buffers: bool,
+    /// The pixel whose history has been told.
+    traced: Option<[u32; 2]>,
+}
+
+impl Measuring {
+    fn answer(
+        &mut self,
+        renderer: &mut Renderer,
+        order: &Order,
+        tell: &impl Fn(Report),
+    ) -> Result<()> {
+        let (plan, scene, Pointer { is_over_picture, clicked }) =
+            (&*self.plan, &*order.scene, order.pointer);
+        if (is_over_picture || clicked.is_some()) && !self.has_buffers {
+            let outputs = Outputs {
+                depth: true,
+                ids: true,
+                stencil: plan.format.has_stencil(),
+                ..Outputs::NONE
+            };
+            tell(Report::Buffers(
+                renderer.render_tuned(plan, &Options { outputs, ..Options::default() })?,
+            ));
+            self.has_buffers = true;
+        }
+        let clicked = clicked.filter(|&[x, y]| x < plan.size.width && y < plan.size.height);
+        if let (true, Some(pixel)) =
+            (std::mem::replace(&mut self.traced, clicked) != clicked, clicked)
+        {
+            tell(Report::History(History {
+                pixel,
+                events: inspect::history(renderer, scene, plan, pixel)?,
+            }));
+        }
+        if std::mem::take(&mut self.wants_details)
+            && let Some(report) = inspect::explain(renderer, scene, plan)?.passes.pop()
+        {
+            let index = report.number - 1;
+            let forms = [
+                ("Rust", inspect::code(renderer, plan, index, Language::Rust)?),
+                ("C", inspect::code(renderer, plan, index, Language::C)?),
+                ("[[pass]]", inspect::pass_table(scene, plan, index)?),
+            ];
+            tell(Report::Details(Box::new(Details { report, forms })));
+        }
+        Ok(())
+    }
+}
