@@ -18,7 +18,7 @@ const MESH_FRAGMENT: &[&str] =
 /// Each shader, and for each of its variants the macros to define. A variant is only for what a
 /// specialization constant cannot change: an output, a capability or the type of a sampler.
 /// `src/gpu/shaders.rs` chooses among them by these names.
-const SHADERS: [(&str, &[&str]); 19] = [
+const SHADERS: [(&str, &[&str]); 21] = [
     ("flat.vert", MESH_VERTEX),
     ("flat.frag", MESH_FRAGMENT),
     ("gouraud.vert", MESH_VERTEX),
@@ -32,6 +32,8 @@ const SHADERS: [(&str, &[&str]); 19] = [
     ("shadow_map.frag", &["", "WRITES_DEPTH"]),
     ("ribbon.vert", &["", "SHORT", "SHORT MULTISAMPLED"]),
     ("ribbon.frag", &["", "MULTISAMPLED", "SHORT"]),
+    ("stroke.vert", &[""]),
+    ("stroke.frag", &["", "MULTISAMPLED"]),
     ("full_screen.vert", &["", "G_BUFFER"]),
     ("rectangles.vert", &[""]),
     ("row_distances.frag", &["", "MULTISAMPLED"]),

@@ -17,8 +17,11 @@ layout(location = 3) in vec3 eye_position;
 layout(location = 4) in vec3 eye_normal;
 layout(location = 5) flat in vec4 base_color;
 layout(location = 6) flat in vec4 emission_or_paint;
-layout(location = 7) flat in vec3 kept_alpha_and_slant;
+layout(location = 7) flat in vec3 kept_alpha_and_hatch_period;
 layout(location = 0) out vec4 result;
+
+// What a stripe multiplies the colour by. It is `Hatch::SHADE`.
+const float HATCH_SHADE = 0.05;
 
 float light() {
     if (LIGHT_COUNT == 0) return 1.0;
@@ -27,10 +30,15 @@ float light() {
     return is_back ? front_and_back_light.y : front_and_back_light.x;
 }
 
-// Diagonal stripes, 2 pixels in every 10, that are fixed to the image as those of a drawing are.
+// Diagonal stripes that are fixed to the image, as those of a drawing are. src/drawing/hatch.rs puts its strokes on them.
 float hatching() {
-    float across = gl_FragCoord.x + kept_alpha_and_slant.z * gl_FragCoord.y;
-    return HATCHED && mod(across + 0.5, 10.0) < 2.0 ? 0.25 : 1.0;
+    if (!HATCHED) return 1.0;
+    float period = kept_alpha_and_hatch_period.z;
+    float in_periods = (gl_FragCoord.x + sign(period) * gl_FragCoord.y) / period;
+    float inside = pass.width / 2.0 - abs((in_periods - round(in_periods)) * period);
+    float paper = SAMPLES > 1 ? clamp(0.5 - inside, 0.0, 1.0) : float(inside < 0.0);
+    // Squaring makes up for mixing in linear light, as in stroke.frag.
+    return mix(HATCH_SHADE, 1.0, paper * paper);
 }
 
 void main() {
@@ -44,7 +52,7 @@ void main() {
     if (CUTOUT) {
         // Mipmaps average thin parts away, so a fence would vanish with distance. The full image keeps them.
         if (TEXTURED) color.a = untextured.a * textureLod(base_color_texture, uv, 0.0).a;
-        if (color.a < kept_alpha_and_slant.x || color.a >= kept_alpha_and_slant.y) discard;
+        if (color.a < kept_alpha_and_hatch_period.x || color.a >= kept_alpha_and_hatch_period.y) discard;
     }
 
     color.rgb = color.rgb * (light() * hatching()) + emission;

@@ -10,7 +10,7 @@
 
 layout(location = 11) in vec2 in_uv;
 layout(location = 12) in vec4 in_color;
-layout(location = 13) in vec3 instance_kept_alpha_and_slant;
+layout(location = 13) in vec3 instance_kept_alpha_and_hatch_period;
 
 layout(location = 0) out vec2 uv;
 layout(location = 1) out vec4 vertex_color;
@@ -20,7 +20,7 @@ layout(location = 4) out vec3 eye_normal;
 layout(location = 5) flat out vec4 base_color;
 // With OWN_COLOR, the emission. Otherwise the finished colour, since the material only cuts holes.
 layout(location = 6) flat out vec4 emission_or_paint;
-layout(location = 7) flat out vec3 kept_alpha_and_slant;
+layout(location = 7) flat out vec3 kept_alpha_and_hatch_period;
 
 void main() {
     vec3 placed = place_vertex();
@@ -30,7 +30,7 @@ void main() {
     emission_or_paint = OWN_COLOR ? vec4(instance_emission, 0.0) : output_color(pass.paint);
     if (TEXTURED || EMISSION_TEXTURED) uv = in_uv;
     if (VERTEX_COLORS) vertex_color = in_color;
-    if (CUTOUT || HATCHED) kept_alpha_and_slant = instance_kept_alpha_and_slant;
+    if (CUTOUT || HATCHED) kept_alpha_and_hatch_period = instance_kept_alpha_and_hatch_period;
     if (LIGHT_COUNT > 0) {
         vec3 turned = unit(normal * normal_matrix);
         if (LAMPS) {

@@ -1,5 +1,5 @@
 #version 450
-// Rounds the ends of a ribbon, dashes it, and finds the depth to test.
+// Rounds the ends of a ribbon, and finds the depth to test.
 //
 // In the variant SHORT, ribbon.vert has found the depth already, which keeps the early depth test.
 // The variant MULTISAMPLED reads a snapshot that has several samples in each pixel.
@@ -14,15 +14,6 @@ layout(location = 2) flat in vec4 color;
 layout(location = 3) flat in vec4 end_color;
 layout(location = 0) out vec4 result;
 
-// Dashes are fixed to the image and not to the segment, so they run on along a curve of many
-// short segments, and lines that coincide do not fill each other's gaps.
-bool in_gap(vec2 point, vec2 along) {
-    vec2 size = abs(along);
-    vec2 axis = size.y < 0.414 * size.x ? vec2(1.0, 0.0) : size.x < 0.414 * size.y ? vec2(0.0, 1.0)
-              : vec2(0.707, 0.707 * sign(along.x * along.y));
-    return fract(dot(point, axis) / pass.ribbon_dash) > 0.6;
-}
-
 void main() {
     vec2 along = end.xy - start.xy;
     float unclamped = dot(gl_FragCoord.xy - start.xy, along) / dot(along, along);
@@ -30,7 +21,6 @@ void main() {
     vec2 point = start.xy + t * along;
     vec2 diameter = 2.0 * (gl_FragCoord.xy - point);
     if (t != unclamped && dot(diameter, diameter) > pass.width * pass.width) discard;
-    if (pass.ribbon_dash > 0.0 && in_gap(point, along)) discard;
 
 #ifndef SHORT
     gl_FragDepth = ribbon_depth(start, end, t);

@@ -8,8 +8,9 @@ pub use amodal::{AmodalPlan, amodal_plans};
 
 use crate::error::{Result, ensure};
 use crate::plan::{DepthFormat, Plan, Step};
-use crate::select::{self, Masked, OnBase, OnObject, Opening, Seen, Surface};
+use crate::select::{self, AllLines, Grouping, Masked, OnBase, OnObject, Opening, Seen, Surface};
 use crate::shot::Shot;
+use crate::technique::lines::Lines;
 use crate::technique::translucent::{Layers, translucent};
 use crate::technique::{cap, decal, lines, mark, mask, mirror, opaque, outline};
 use crate::technique::{planar_shadow, portal, projected_decal, shadow_map, shadow_volume, xray};
@@ -27,6 +28,8 @@ pub enum Scope {
     Surfaces,
     /// Every surface once, translucent ones too, and no other technique.
     Overdraw,
+    /// All but translucency, with the lines of each id in passes of their own.
+    Drawing,
 }
 
 /// All that a plan depends on in the device that will run it.
@@ -77,6 +80,7 @@ fn compose_view(
     let seen = Seen::new(shot, view);
     let layers = match scope {
         Scope::Picture { layers } => layers,
+        Scope::Drawing => 0,
         Scope::Surfaces => return Ok(surfaces_alone(&seen.solid_from(shot.options.alpha_cutoff))),
         Scope::Overdraw => {
             let glass = translucency(&seen, Layers::AtMost(1));
@@ -120,10 +124,8 @@ fn compose_view(
     steps.extend(on_each(view, select::xrays(&seen), |view, (object, color)| {
         xray::xray(view, &surfaces(view, object), color)
     }));
-    let lines = on_each(view, select::lines(&seen), |view, all| {
-        all.into_iter().flat_map(|it| lines::lines(view, it)).collect()
-    });
-    steps.extend(lines::with_snapshot(view, lines));
+    let grouping = if scope == Scope::Drawing { Grouping::ById } else { Grouping::ByBody };
+    steps.extend(all_lines(view, select::lines(&seen, grouping)));
     steps.extend(on_each(view, select::outlines(&seen), outline::outline));
     Ok(steps)
 }
@@ -159,6 +161,19 @@ fn decals(view: &View, all: Vec<Masked<OnBase>>) -> Vec<Step> {
     all.into_iter()
         .flat_map(|it| mask::masked(view, it.key, |view| vec![paint(view, it.content)]))
         .collect()
+}
+
+fn all_lines(
+    view: &View,
+    AllLines { hidden, see_through: (drawings, rect), visible }: AllLines,
+) -> Vec<Step> {
+    let draw = |view: &View, all: Vec<Lines>| {
+        all.into_iter().flat_map(|it| lines::lines(view, it)).collect()
+    };
+    let (around, hidden) = (view.within(rect), on_each(view, hidden, draw));
+    let hidden = mark::while_marked(&around, &surfaces(&around, drawings), hidden);
+    let hidden = (!hidden.is_empty()).then(|| Step::group("hidden lines", hidden));
+    lines::with_snapshot(view, hidden.into_iter().chain(on_each(view, visible, draw)).collect())
 }
 
 fn translucency(seen: &Seen, layers: Layers) -> Option<Step> {

@@ -64,6 +64,7 @@ mod workers;
 
 mod batch;
 
+pub mod drawing;
 pub mod inspect;
 pub mod warnings;
 

@@ -176,7 +176,6 @@ impl Renderer {
     }
 
     /// Gives the options' outputs of a plan, as [`Self::render_plan`] does, but with the rewrites.
-    #[cfg(feature = "window")]
     pub(crate) fn render_tuned(&mut self, plan: &Plan, options: &Options) -> Result<Frame> {
         self.run_plan(plan, options.outputs, |renderer, submission| {
             renderer.tune(submission, options)

@@ -9,7 +9,7 @@ use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::inspect::{Language, Show};
 use crate::plan::{DepthFormat, DepthMode};
-use crate::scene::{Axis, LineStyle, SectionAt, Styling};
+use crate::scene::{Axis, LineStyle, Rgba, SectionAt, StandardView, Styling};
 use crate::spelling::suggestion;
 use crate::{Camera, Mechanism, Options, Size, Tuning};
 
@@ -17,7 +17,7 @@ const EXAMPLES: &str = "\
 Examples:
   zstencil                                        open the showcase in a window
   zstencil part.glb --floor --outline             open your own model
-  zstencil render part.stl --lines dashed --section x -o part.png
+  zstencil render part.stl --up z --view iso --lines shaded --section x,y -o figure.svg
   zstencil render scene.toml --orbit 60 -o rgb%04d.png --depth depth%04d.npy
   zstencil explain showcase --pixel 640,500       why is this pixel like this?
   zstencil scenes showcase > mine.toml            start a scene of your own
@@ -86,8 +86,10 @@ pub enum Command {
     Info(InfoArgs),
     /// List the built-in scenes, or print one to edit
     Scenes {
-        /// The scene to print
-        name: Option<String>,
+        /// A built-in scene; or a model, to print the scene that it and its flags stand for
+        name: Option<PathBuf>,
+        #[command(flatten)]
+        styling: StylingArgs,
     },
     /// Print a completion script for a shell
     Completions {
@@ -110,9 +112,15 @@ pub struct DeviceArgs {
     pub tuning: Tuning,
 }
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "For a bare model")]
 pub struct StylingArgs {
+    /// A fitted orthographic camera, in place of the scene's
+    #[arg(long, value_name = "SIDE", help_heading = "Frame")]
+    view: Option<StandardView>,
+    /// The background, such as "#fff", or "#0000" for none
+    #[arg(long, value_name = "COLOR", help_heading = "Frame")]
+    background: Option<Rgba>,
     /// Stand it on a floor that reflects it and takes its shadow
     #[arg(long)]
     floor: bool,
@@ -122,18 +130,28 @@ pub struct StylingArgs {
     /// Draw its edges
     #[arg(long, value_name = "STYLE")]
     lines: Option<LineStyle>,
-    /// Cut it across an axis, at its middle or at a coordinate
-    #[arg(long, value_name = "x|y|z[=AT]")]
-    section: Option<SectionAt>,
+    /// Draw the edges at which the surface turns by more than this [default: 29]
+    #[arg(long, value_name = "DEGREES", requires = "lines")]
+    crease: Option<f32>,
+    /// Cut it across an axis, at its middle or at a coordinate; x,y takes out a quarter, and a sign names the side to remove
+    #[arg(long, value_name = "[+|-]x|y|z[=AT]", value_delimiter = ',', allow_hyphen_values = true)]
+    section: Vec<SectionAt>,
+    /// Leave the part with this name whole in a section; `info` lists the names
+    #[arg(long, value_name = "PART", requires = "section")]
+    uncut: Vec<String>,
+    /// Leave out the part with this name
+    #[arg(long, value_name = "PART")]
+    hide: Vec<String>,
     /// The model's axis that points up [default: y]
     #[arg(long, value_name = "AXIS")]
     up: Option<Axis>,
 }
 
 impl StylingArgs {
-    pub fn styling(self) -> Styling {
-        let Self { floor, outline, lines, section, up } = self;
-        Styling { floor, outline, lines, section, up }
+    pub fn styling(&self) -> Styling {
+        let Self { view, background, floor, outline, lines, crease, section, uncut, hide, up } =
+            self.clone();
+        Styling { view, background, floor, outline, lines, crease, section, uncut, hide, up }
     }
 }
 
@@ -199,7 +217,7 @@ impl FrameArgs {
 #[command(next_help_heading = "Many frames")]
 pub struct CameraArgs {
     /// One frame for each camera in this JSON array, or in nerfstudio's transforms.json
-    #[arg(long, value_name = "FILE", conflicts_with = "orbit")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["orbit", "view"])]
     pub cameras: Option<PathBuf>,
     /// A turntable of N frames
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
@@ -232,7 +250,7 @@ pub struct ViewArgs {
     after_help = "With many frames, each file name needs a number in it, such as depth%04d.npy."
 )]
 pub struct RenderArgs {
-    /// The picture: .png
+    /// The picture: .png; or a drawing's lines as strokes: .svg
     #[arg(short, long, value_name = "FILE", group = "outputs")]
     pub output: Option<PathBuf>,
     /// Distance along the view axis, 0 for nothing: .npy, .exr or 16-bit .png

@@ -6,7 +6,7 @@ use clap::builder::PossibleValue;
 
 use crate::inspect::{Language, Show};
 use crate::plan::{DepthFormat, DepthMode};
-use crate::scene::{Axis, LineStyle};
+use crate::scene::{Axis, LineStyle, StandardView};
 use crate::{Mechanism, Tuning};
 
 macro_rules! choices {
@@ -53,6 +53,7 @@ choices! {
         Dashed: "dashed", "The hidden ones too, dashed";
         Haloed: "haloed", "All of them, with a gap where one passes behind another";
         Silhouette: "silhouette", "Silhouettes only";
+        Shaded: "shaded", "The visible ones, over the shaded surface";
     }
     Mechanism {
         DepthTest: "depth-test", "The last object drawn wins";
@@ -70,6 +71,15 @@ choices! {
         ZFighting: "z-fighting", "Where two objects are closer than the depth buffer can tell";
         ShadowMap: "shadow-map", "The last shadow map that is drawn: depth as the light sees it";
         Tests: "tests", "Where the last pass passed, failed the stencil test, or failed the depth test";
+    }
+    StandardView {
+        Front: "front";
+        Back: "back";
+        Left: "left";
+        Right: "right";
+        Top: "top";
+        Bottom: "bottom";
+        Iso: "iso";
     }
     Tuning {
         Auto: "auto", "Those that pay on the device";

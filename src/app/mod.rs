@@ -12,6 +12,7 @@ mod plot;
 mod reference;
 mod render;
 mod report;
+mod svg;
 #[cfg(feature = "window")]
 mod window;
 mod writers;
@@ -88,7 +89,7 @@ fn run(command: Command, device: &DeviceOptions) -> Result<()> {
         Command::Explain(args) => explain::run(&args, device)?,
         Command::Precision(args) => report::precision(&args, device)?,
         Command::Info(args) => report::info(&args, device)?,
-        Command::Scenes { name } => report::scenes(name.as_deref())?,
+        Command::Scenes { name, styling } => report::scenes(name.as_deref(), &styling.styling())?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "zstencil", &mut script);

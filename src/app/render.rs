@@ -10,8 +10,8 @@ use super::encode::Encoding;
 use super::files::{self, Pattern};
 use super::legend::with_legend;
 use super::reference::Reference;
-use super::writers::{Files, write_frame, write_frames};
-use super::{Usage, expect_frames, json, open, say};
+use super::writers::{Files, Rendered, write_frame, write_frames};
+use super::{Usage, expect_frames, json, open, say, svg};
 use crate::inspect::{self, Show};
 use crate::scene::Assets;
 use crate::{Camera, DeviceOptions, Frame, Options, Outputs, Renderer, Scene, warnings};
@@ -33,12 +33,13 @@ pub fn run(args: &RenderArgs, device: &DeviceOptions) -> Result<String> {
 
     let references = references().flat_map(|it| numbers.clone().map(|number| it.path(number)));
     keep_inputs(references, &places, "the reference")?;
-    let is_batch = numbers.len() > 1 && args.show == Show::Color;
+    let is_batch = numbers.len() > 1 && args.show == Show::Color && wanted.svg.is_none();
     expect_frames(if is_batch { numbers.len() } else { 1 }, device);
     let mut assets = Assets::default();
     let (scene, mut renderer) = open(&args.scene, device, &mut assets)?;
     keep_inputs(assets.files().iter().cloned(), &places, "part of the scene")?;
-    let (cameras, options) = (args.cameras.all(listed, &scene, &args.frame)?, options(args));
+    let (cameras, options) =
+        (args.cameras.all(listed, &scene, &args.frame)?, options(args, &wanted));
     for (_, encoding) in &mut wanted.outputs {
         if let Encoding::ColorPng { alpha } = encoding {
             *alpha = scene.may_have_alpha();
@@ -47,15 +48,26 @@ pub fn run(args: &RenderArgs, device: &DeviceOptions) -> Result<String> {
     warnings::left_out(&scene, &options).inspect(|warning| say("warning", warning));
 
     let (mut notes, mut empty) = (String::new(), Vec::new());
-    let mut note_if_empty = |number: usize, mut frame: Frame| {
-        if args.show == Show::Color && warnings::shows_nothing(&frame.arrays(), &scene, &options) {
+    let mut note_if_empty = |number: usize, mut rendered: Rendered| {
+        if args.show == Show::Color
+            && warnings::shows_nothing(&rendered.frame.arrays(), &scene, &options)
+        {
             empty.push(number);
         }
-        frame
+        rendered
     };
-    let mut draw = |renderer: &mut Renderer, number: usize| match args.show {
-        Show::Color => Ok(renderer.render_from(&scene, &cameras[number], &options)?),
-        show => draw_shown(renderer, &scene, &cameras[number], &options, show, &mut notes),
+    let mut draw = |renderer: &mut Renderer, number: usize| {
+        let camera = &cameras[number];
+        let frame = match args.show {
+            Show::Color => renderer.render_from(&scene, camera, &options)?,
+            show => draw_shown(renderer, &scene, camera, &options, show, &mut notes)?,
+        };
+        let svg = wanted
+            .svg
+            .as_ref()
+            .map(|_| draw_svg(renderer, &scene, camera, &options))
+            .transpose()?;
+        anyhow::Ok(Rendered { frame, svg: svg.unwrap_or_default() })
     };
     if numbers.len() == 1 {
         let frame = note_if_empty(numbers.start, draw(&mut renderer, numbers.start)?);
@@ -64,7 +76,13 @@ pub fn run(args: &RenderArgs, device: &DeviceOptions) -> Result<String> {
         write_frames(&wanted, numbers.len(), |send| {
             let send = |index, frame: &mut Frame| {
                 let number = numbers.start + index;
-                send(number, note_if_empty(number, std::mem::take(frame)))
+                send(
+                    number,
+                    note_if_empty(
+                        number,
+                        Rendered { frame: std::mem::take(frame), svg: Vec::new() },
+                    ),
+                )
             };
             Ok(renderer.render_each(&scene, &cameras[numbers.clone()], &options, send)?)
         })?;
@@ -103,9 +121,10 @@ fn keep_inputs(
     Ok(())
 }
 
-fn options(args: &RenderArgs) -> Options {
+fn options(args: &RenderArgs, wanted: &Files) -> Options {
+    let has_png = args.output.is_some() && wanted.svg.is_none();
     let outputs = Outputs {
-        color: (args.output.is_some() || args.reference.is_some()) && args.show == Show::Color,
+        color: (has_png || args.reference.is_some()) && args.show == Show::Color,
         depth: args.depth.is_some(),
         ids: args.ids.is_some(),
         stencil: args.stencil.is_some(),
@@ -135,10 +154,37 @@ fn draw_shown(
     })
 }
 
+fn draw_svg(
+    renderer: &mut Renderer,
+    scene: &Scene,
+    camera: &Camera,
+    options: &Options,
+) -> Result<Vec<u8>> {
+    let drawing = renderer.drawing(scene, camera, options)?;
+    if drawing.layers.is_empty() {
+        say(
+            "warning",
+            "the drawing has no lines to write as strokes; give a model --lines, or an object `lines`",
+        );
+    }
+    svg::svg(&drawing, scene)
+}
+
 fn wanted(args: &RenderArgs) -> Result<Files> {
+    let format = args
+        .output
+        .as_ref()
+        .map(|path| files::extension(path, "-o", &["png", "svg"]))
+        .transpose()?;
+    let (png, svg) =
+        if format == Some(1) { (&None, args.output.as_deref()) } else { (&args.output, None) };
+    ensure!(
+        svg.is_none() || (args.show == Show::Color && args.frame.until.is_none()),
+        Usage("--show and --until give pixels, so -o needs a .png with them".into())
+    );
     let depth_png = Encoding::DepthPng(args.depth_scale);
     let kinds: [(_, _, &[_], &[_]); 6] = [
-        (&args.output, "-o", &["png"], &[Encoding::ColorPng { alpha: false }]),
+        (png, "-o", &["png"], &[Encoding::ColorPng { alpha: false }]),
         (
             &args.depth,
             "--depth",
@@ -169,7 +215,7 @@ fn wanted(args: &RenderArgs) -> Result<Files> {
     };
     let (reference, diff) = (png(&args.reference, "--reference")?, png(&args.diff, "--diff")?);
     let reference = reference.map(|pictures| Reference::new(pictures, args.tolerance, diff));
-    Ok(Files { outputs: given.collect::<Result<_>>()?, reference })
+    Ok(Files { outputs: given.collect::<Result<_>>()?, svg: svg.map(Pattern::new), reference })
 }
 
 fn distinct_places(paths: impl Iterator<Item = PathBuf>) -> Result<HashSet<PathBuf>> {

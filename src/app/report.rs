@@ -1,13 +1,16 @@
 //! `info`, `scenes` and `precision`.
 
-use anyhow::{Result, anyhow};
+use std::path::Path;
+
+use anyhow::{Result, anyhow, ensure};
 use serde_json::json;
 
 use super::args::{InfoArgs, PrecisionArgs, SceneArgs};
-use super::{encode, files, json, open_scene, plot, table};
-use crate::scene::{Assets, BUILT_IN};
+use super::{Usage, encode, files, json, open_scene, plot, table};
+use crate::model::Model;
+use crate::scene::{Assets, BUILT_IN, Description, Styling};
 use crate::spelling::suggestion;
-use crate::{Adapter, DeviceOptions, Renderer, inspect};
+use crate::{Adapter, DeviceOptions, Renderer, Scene, inspect};
 
 /// The most objects that `info` lists as text.
 const MAX_LISTED: usize = 50;
@@ -15,7 +18,7 @@ const MAX_LISTED: usize = 50;
 pub fn info(args: &InfoArgs, device: &DeviceOptions) -> Result<String> {
     let Some(path) = &args.scene else { return devices(args.json, device) };
     let scene = open_scene(
-        &SceneArgs { scene: path.clone(), styling: args.styling },
+        &SceneArgs { scene: path.clone(), styling: args.styling.clone() },
         &mut Assets::default(),
     )?;
     let (bounds, triangles, labels) =
@@ -68,8 +71,22 @@ fn devices(as_json: bool, options: &DeviceOptions) -> Result<String> {
     ))
 }
 
-pub fn scenes(name: Option<&str>) -> Result<String> {
-    let Some(name) = name else {
+pub fn scenes(path: Option<&Path>, styling: &Styling) -> Result<String> {
+    if let Some(model) = path.filter(|path| Model::is_model_file(path)) {
+        let mut assets = Assets::default();
+        let description = Description::around(model, styling, &mut assets)?;
+        // A scene that would not open is of no use to go on from.
+        Scene::with_assets(description.clone(), &mut assets)?;
+        return Ok(format!(
+            "# The model's path is relative to this file.\n{}",
+            description.to_toml()?
+        ));
+    }
+    ensure!(
+        *styling == Styling::default(),
+        Usage("these flags are for a model; name its file".into())
+    );
+    let Some(name) = path.map(Path::to_string_lossy) else {
         // A built-in scene opens with a comment that says what it shows.
         let summary = |text: &str| {
             text.lines().next().unwrap_or_default().trim_start_matches("# ").to_owned()
@@ -82,7 +99,7 @@ pub fn scenes(name: Option<&str>) -> Result<String> {
     let found =
         BUILT_IN.iter().find(|(known, _)| *known == name).map(|(_, text)| (*text).to_owned());
     found.ok_or_else(|| {
-        let nearest = suggestion(name, BUILT_IN.iter().map(|(known, _)| *known));
+        let nearest = suggestion(&name, BUILT_IN.iter().map(|(known, _)| *known));
         anyhow!("{name:?} is not among the built-in scenes, which `zstencil scenes` lists{nearest}")
     })
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use indicatif::ProgressBar;
 
 use super::encode::Encoding;
-use super::files::{self, Pattern};
+use super::files::{self, Contents, Pattern};
 use super::reference::Reference;
 use crate::{CallbackError, Frame};
 
@@ -17,22 +17,35 @@ const MAX_WRITERS: usize = 8;
 pub struct Files {
     /// Each file's name, and what it holds.
     pub outputs: Vec<(Pattern, Encoding)>,
+    /// The name of the vector drawing.
+    pub svg: Option<Pattern>,
     pub reference: Option<Reference>,
+}
+
+/// What is made for one frame.
+pub struct Rendered {
+    pub frame: Frame,
+    /// The bytes of its vector drawing, if one is wanted.
+    pub svg: Vec<u8>,
 }
 
 impl Files {
     /// The names of the files that are written for each frame.
     pub fn written(&self) -> impl Iterator<Item = &Pattern> {
         let diff = self.reference.iter().flat_map(|reference| &reference.diff);
-        self.outputs.iter().map(|(pattern, _)| pattern).chain(diff)
+        self.outputs.iter().map(|(pattern, _)| pattern).chain(&self.svg).chain(diff)
     }
 }
 
 /// Takes a frame with its number. It fails once any writer has, so that the batch stops.
-pub type Send<'a> = dyn Fn(usize, Frame) -> Result<(), CallbackError> + 'a;
+pub type Send<'a> = dyn Fn(usize, Rendered) -> Result<(), CallbackError> + 'a;
 
 /// Writes all the files of one frame, or none.
-pub fn write_frame(wanted: &Files, number: usize, frame: &Frame) -> Result<()> {
+pub fn write_frame(
+    wanted: &Files,
+    number: usize,
+    Rendered { frame, svg }: &Rendered,
+) -> Result<()> {
     // Until there is something to write, an interrupt may as well end the program at once.
     files::stop_gently();
     let encode = |(pattern, encoding): &(Pattern, Encoding)| {
@@ -41,6 +54,8 @@ pub fn write_frame(wanted: &Files, number: usize, frame: &Frame) -> Result<()> {
         Ok((path, bytes))
     };
     let mut encoded = wanted.outputs.iter().map(encode).collect::<Result<Vec<_>>>()?;
+    encoded
+        .extend(wanted.svg.iter().map(|pattern| (pattern.path(number), Contents(Vec::new(), svg))));
     if let Some(reference) = &wanted.reference {
         encoded.extend(reference.compare(number, frame)?);
     }
@@ -55,7 +70,7 @@ pub fn write_frames(
     produce: impl FnOnce(&Send) -> Result<()>,
 ) -> Result<()> {
     let progress = ProgressBar::new(count as u64);
-    let (sender, receiver) = mpsc::sync_channel::<(usize, Frame)>(1);
+    let (sender, receiver) = mpsc::sync_channel::<(usize, Rendered)>(1);
     let (receiver, failure) = (Mutex::new(receiver), Mutex::new(None));
     let failure = || failure.lock().unwrap_or_else(PoisonError::into_inner);
     let writers = std::thread::available_parallelism()?.get().min(MAX_WRITERS).min(count);

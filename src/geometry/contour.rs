@@ -1,6 +1,6 @@
 //! The outlines of a section's cut, which its caps fill.
 
-use glam::{Vec3, Vec4};
+use glam::{DVec3, Vec3, Vec4};
 
 use super::{Bounds, Plane};
 
@@ -12,6 +12,8 @@ pub struct Contour {
     pub color: Vec4,
     /// The id of the mesh that was cut.
     pub id: u32,
+    /// Which of that mesh's connected pieces it is of.
+    pub piece: u32,
 }
 
 impl Contour {
@@ -38,6 +40,32 @@ impl Contour {
             a.cross(b).dot(plane.normal).atan2(a.dot(b))
         };
         self.segments.iter().map(turn).sum::<f64>().abs() > std::f64::consts::PI
+    }
+
+    /// Keeps what lies in front of `other`, and closes its loops along that plane. `normal` is that of its own plane.
+    pub fn clip(&mut self, normal: DVec3, other: &Plane) {
+        // Each crossing, with 1 where a loop leaves what is kept and -1 where one comes back.
+        let mut crossings = Vec::new();
+        self.segments.retain_mut(|ends| {
+            let heights = ends.map(|end| other.height(end.as_dvec3()));
+            let Some(behind) = heights.iter().position(|&height| height < 0.0) else { return true };
+            if heights[1 - behind] >= 0.0 {
+                ends[behind] =
+                    ends[0].lerp(ends[1], (heights[0] / (heights[0] - heights[1])) as f32);
+                crossings.push((ends[behind], 2 * behind as i32 - 1));
+            }
+            heights[1 - behind] >= 0.0
+        });
+        let along = normal.cross(other.normal);
+        crossings
+            .sort_by(|(a, _), (b, _)| a.as_dvec3().dot(along).total_cmp(&b.as_dvec3().dot(along)));
+        // Between two crossings, the line needs as many segments as there are loops that have left and not come back.
+        let mut open = 0;
+        for pair in crossings.windows(2) {
+            open += pair[0].1;
+            let ends = if open > 0 { [pair[0].0, pair[1].0] } else { [pair[1].0, pair[0].0] };
+            self.segments.extend(std::iter::repeat_n(ends, open.unsigned_abs() as usize));
+        }
     }
 
     pub(super) fn reverse(&mut self) {

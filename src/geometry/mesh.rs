@@ -15,7 +15,7 @@ use super::{AlphaRange, Bounds, Cluster, Material, MeshData, PrimitiveData};
 
 /// Faces that meet at more than this angle form a crease: they are shaded apart, and a drawing
 /// shows their edge. It lies just under 30 degrees, the gentlest common chamfer.
-pub(super) const CREASE_ANGLE: f32 = 29.0_f32.to_radians();
+pub const CREASE_ANGLE: f32 = 29.0_f32.to_radians();
 
 /// Tells a mesh from every other that this process has made. A device uploads each id once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -33,6 +33,12 @@ impl Size {
         DVec2::new(self.width.into(), self.height.into())
     }
 
+    /// How many times as large as in a picture of 1280x720 the default widths of lines, dashes and hatching are. They do
+    /// not shrink with a smaller picture, where they would be too thin to see.
+    pub(crate) fn drawing_scale(self) -> f32 {
+        (self.pixels() as f32 / (1280.0 * 720.0)).sqrt().clamp(1.0, 32.0)
+    }
+
     /// The most that it can be magnified by, and still fit in `other`.
     pub(crate) fn scale_to_fit(self, other: Self) -> f64 {
         (other.extent() / self.extent()).min_element()

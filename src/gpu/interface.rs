@@ -8,7 +8,7 @@ use glam::{IVec4, Mat4, UVec4, Vec2, Vec4};
 
 use super::shaders::Shading;
 use crate::geometry::Rect;
-use crate::plan::{Draws, InstanceData, Paint, Pass, Plan, Projected, Projector};
+use crate::plan::{Draws, Hatch, InstanceData, Paint, Pass, Plan, Projected, Projector};
 use crate::state::MAX_LIGHTS;
 
 /// The uniform block of one pass. The shader says what each field means.
@@ -89,10 +89,10 @@ impl PassBlock {
         }
         let mut area = pass.scissor;
         match &pass.draws {
-            Draws::Meshes(_) | Draws::Volume(_) => {}
+            Draws::Meshes(_) | Draws::Volume(_) => block.width = Hatch::width(plan.size),
             Draws::FullScreenTriangle(depth) => block.triangle_depth = *depth,
             Draws::Ribbons(ribbons) => {
-                (block.width, block.ribbon_dash) = (ribbons.width, ribbons.dash);
+                (block.width, block.ribbon_dash) = (ribbons.width, ribbons.dash());
                 block.ribbon_setback = ribbons.setback.unwrap_or(0.0);
             }
             Draws::RowDistances(dilation) | Draws::Dilated(dilation) => {

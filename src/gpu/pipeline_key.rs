@@ -8,7 +8,8 @@ use super::shaders::{FragmentDepth, Program, Shading};
 use super::target::Framebuffer;
 use super::{GBuffer, Profile};
 use crate::plan::{
-    Attachment, Bias, Blend, Draws, Elements, MaterialFlags, MeshDraw, Paint, Pass, Plan, Stencil,
+    Attachment, Bias, Blend, Draws, Elements, MaterialFlags, MeshDraw, Paint, Pass, Plan,
+    RibbonForm, Stencil,
 };
 
 /// Draws with equal keys share a pipeline.
@@ -150,7 +151,12 @@ fn program(
 ) -> Program {
     match &pass.draws {
         Draws::Meshes(_) | Draws::Volume(_) => {}
-        Draws::Ribbons(ribbons) => return Program::Ribbon { short: ribbons.short },
+        Draws::Ribbons(ribbons) => {
+            return match ribbons.form {
+                RibbonForm::Strokes { .. } => Program::Stroke,
+                form => Program::Ribbon { short: form == RibbonForm::Short },
+            };
+        }
         Draws::FullScreenTriangle(_) => return Program::FullScreenTriangle { paints, identifies },
         Draws::RowDistances(_) => return Program::RowDistances,
         Draws::Dilated(_) => return Program::Dilate,

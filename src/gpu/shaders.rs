@@ -80,6 +80,7 @@ pub enum Program {
     Ribbon {
         short: bool,
     },
+    Stroke,
     FullScreenTriangle {
         paints: bool,
         identifies: bool,
@@ -138,6 +139,7 @@ impl Program {
             Self::Ribbon { short } => {
                 spirv("ribbon.vert", &[("SHORT", short), ("MULTISAMPLED", short && multisampled)])
             }
+            Self::Stroke => spirv("stroke.vert", &[]),
             Self::FullScreenTriangle { identifies, .. } => {
                 spirv("full_screen.vert", &[("G_BUFFER", identifies)])
             }
@@ -161,6 +163,7 @@ impl Program {
             Self::Ribbon { short } => {
                 spirv("ribbon.frag", &[("SHORT", short), ("MULTISAMPLED", !short && multisampled)])
             }
+            Self::Stroke => spirv("stroke.frag", &[("MULTISAMPLED", multisampled)]),
             Self::FullScreenTriangle { paints: false, identifies: false } => return None,
             Self::FullScreenTriangle { identifies, .. } => {
                 spirv("flat.frag", &[("G_BUFFER", identifies)])

@@ -1,13 +1,12 @@
 //! A pass of a plan as the `[[pass]]` table that would give it.
 
 use ash::vk::{CullModeFlags, FrontFace};
-use toml::{Table, Value};
 
 use super::state::channels;
 use crate::error::{Error, Result};
 use crate::geometry::{Rect, Rgba};
 use crate::plan::{Attachment, Clear, DepthMode, Draws, Paint, Pass, Plan, Stencil, Step};
-use crate::scene::{Named, PassClear, PassDepth, PassStencil, Scene, UserPass};
+use crate::scene::{Named, PassClear, PassDepth, PassStencil, Scene, UserPass, stated_keys};
 
 /// The pass with this index in [`Plan::passes`], with its clear, as text to paste into the file of `scene`.
 /// A comment names whatever a table cannot state, such as the lines that a technique draws.
@@ -47,13 +46,7 @@ pub fn pass_table(scene: &Scene, plan: &Plan, index: usize) -> Result<String> {
         color_mask: Some("rgba".into()),
         ..UserPass::default()
     };
-    let [table, defaults] = [table, defaults].map(Table::try_from);
-    let table = table.and_then(|table| Ok(without(table, &defaults?)));
-    let table = table.map_err(|error| {
-        Error::BadInput(format!("pass {:?} cannot be written: {error}", pass.name))
-    })?;
-    let lines: String = table.iter().map(|(key, value)| format!("{key} = {value}\n")).collect();
-    Ok(format!("{comment}[[pass]]\n{lines}"))
+    Ok(format!("{comment}[[pass]]\n{}", stated_keys(&table, &defaults)?))
 }
 
 /// A table that draws what a technique's pass draws, as far as one can.
@@ -124,18 +117,6 @@ fn stencil(state: Stencil) -> PassStencil {
         depth_fail: Some(Named(state.depth_fail_op)),
         pass: Some(Named(state.pass_op)),
     }
-}
-
-/// A table less the keys that have their default, and less the tables within it that this leaves empty.
-fn without(table: Table, defaults: &Table) -> Table {
-    let stated = |(key, value): (String, Value)| match (value, defaults.get(&key)) {
-        (Value::Table(inner), Some(Value::Table(defaults))) => {
-            let inner = without(inner, defaults);
-            (!inner.is_empty()).then_some((key, Value::Table(inner)))
-        }
-        (value, default) => (default != Some(&value)).then_some((key, value)),
-    };
-    table.into_iter().filter_map(stated).collect()
 }
 
 /// A comment on what a technique's pass has, and a table has not.

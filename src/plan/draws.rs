@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, Mat4, Vec4};
 
 use super::Ribbons;
-use crate::geometry::{Cluster, Mesh, Rect, Texture, Volume};
+use crate::geometry::{Cluster, Mesh, Rect, Size, Texture, Volume};
 
 /// What a pass draws. Cloning shares the data, and what is shared is uploaded once.
 #[derive(Clone, Debug)]
@@ -150,7 +150,9 @@ pub struct MaterialFlags {
     pub translucent: bool,
     /// Its alpha cuts holes.
     pub cutout: bool,
-    /// It has the stripes of a section.
+    /// It is the cap of a section.
+    pub cap: bool,
+    /// It has the stripes of one.
     pub hatched: bool,
 }
 
@@ -177,8 +179,8 @@ pub struct InstanceData {
     pub id: u32,
     /// A cutout keeps the fragments whose alpha is at least the first of these, and below the second.
     pub kept_alpha: [f32; 2],
-    /// Hatching rises to the right at 1, and falls at -1.
-    pub slant: f32,
+    /// The pixels from one stripe of its hatching to the next, along a row. They rise to the right if it is positive.
+    pub hatch_period: f32,
 }
 
 impl InstanceData {
@@ -222,4 +224,17 @@ pub struct Dilation {
     pub farthest: f32,
     /// The id of the object that is marked.
     pub id: u32,
+}
+
+/// What all hatching has in common. `shaders/material.frag` draws it.
+pub(crate) struct Hatch;
+
+impl Hatch {
+    /// What a stripe multiplies the cap's colour by.
+    pub const SHADE: f32 = 0.05;
+
+    /// The width of a stripe along a row, in a picture of this size.
+    pub fn width(size: Size) -> f32 {
+        1.5 * size.drawing_scale()
+    }
 }

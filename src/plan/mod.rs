@@ -3,6 +3,7 @@
 //! Techniques write steps, `gpu` records them, and [`inspect`](crate::inspect) prints and dissects
 //! them. A program may change a plan in any way, because [`Plan::validate`] stands between it and Vulkan.
 
+mod chains;
 mod draws;
 mod pass;
 mod projector;
@@ -16,10 +17,12 @@ pub use crate::geometry::Volume;
 pub use crate::state::{
     Bias, Blend, Color, Depth, DepthFormat, DepthMapping, DepthMode, Paint, Stencil,
 };
+pub(crate) use chains::{Chain, chains};
+pub(crate) use draws::Hatch;
 pub use draws::{Dilation, Draws, Elements, InstanceData, MaterialFlags, MeshDraw};
 pub use pass::{Cull, Lighting, OcclusionQuery, Pass, Role, Transform};
 pub use projector::{Attachment, Projected, Projector, ShadowMapSpec};
-pub use ribbons::{LineEnd, Ribbons, Segment};
+pub use ribbons::{LineEnd, RibbonForm, Ribbons, Segment};
 pub use step::{Clear, CopyDepth, Fact, Group, Step};
 pub(crate) use step::{flatten, for_each_pass, for_each_step, passes_in};
 pub(crate) use validate::Saved;

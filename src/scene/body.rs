@@ -7,6 +7,8 @@ use glam::{DAffine3, DMat4, DVec3, DVec4, Vec4};
 
 use super::assets::ModelAsset;
 use super::fault::{Fault, require};
+use super::hatching::Hatching;
+use super::parts::Fate;
 use super::{LineStyle, Object, is_sane};
 use crate::geometry::topology::Seam;
 use crate::geometry::{Bounds, Mesh, Plane, Texture, largest_scale};
@@ -23,6 +25,8 @@ pub struct Body {
     pub(super) model: Arc<ModelAsset>,
     /// One id for all of it, or one for each of its model's nodes.
     pub ids: Range<u32>,
+    /// For each of its model's nodes. It is empty if the object names no part.
+    pub(super) fates: Arc<[Fate]>,
     /// `object.color`, in linear light.
     pub color: Option<Vec4>,
     /// `object.texture`, unless it could not be read.
@@ -61,6 +65,8 @@ pub struct Instance {
     pub world_from_mesh: DAffine3,
     /// In world space. It holds the discs of its points too.
     pub bounds: Bounds,
+    /// Its object's `section` leaves it whole.
+    pub is_uncut: bool,
 }
 
 /// The face that a section leaves on one solid.
@@ -72,8 +78,13 @@ pub struct Cap {
     pub cover: Instance,
     pub plane: Plane,
     pub color: Vec4,
-    /// The direction of its hatching, if it has any.
-    pub slant: Option<f32>,
+    /// Which connected piece of its mesh it closes.
+    pub piece: u32,
+    pub hatching: Option<Hatching>,
+    /// The segments around it, in world space.
+    pub rim: Arc<[[DVec3; 2]]>,
+    /// Those of them at which it meets the cap of a later plane. No edge of the mesh lies there.
+    pub shared_edges: Arc<[[DVec3; 2]]>,
 }
 
 impl Instance {
@@ -85,6 +96,7 @@ impl Instance {
             bounds: mesh.bounds().transformed(&world_from_mesh).grown(disc),
             mesh,
             world_from_mesh,
+            is_uncut: false,
         }
     }
 
@@ -126,10 +138,16 @@ impl Body {
     /// Appends its model's meshes to a scene's `instances`, whole, where its object stands.
     pub(super) fn place(&mut self, id: BodyId, instances: &mut Vec<Instance>) -> Result<(), Fault> {
         let (first, world_from_model) = (instances.len(), self.object.world_from_model());
-        for (node, node_id) in self.model.nodes.iter().zip(self.ids.clone().cycle()) {
+        let fates = self.fates.iter().copied().chain(std::iter::repeat(Fate::Cut));
+        for ((node, node_id), fate) in
+            self.model.nodes.iter().zip(self.ids.clone().cycle()).zip(fates)
+        {
             let (mesh, world_from_mesh) = self.model.place(node, &world_from_model);
-            if !mesh.bounds().is_empty() {
-                instances.push(Instance::new(id, node_id, mesh, world_from_mesh));
+            if !mesh.bounds().is_empty() && fate != Fate::Hidden {
+                instances.push(Instance {
+                    is_uncut: fate == Fate::Uncut,
+                    ..Instance::new(id, node_id, mesh, world_from_mesh)
+                });
             }
         }
         let boxes = instances[first..].iter().map(|instance| instance.bounds);
@@ -170,10 +188,14 @@ impl Body {
         self.is_surface() && self.object.casts_shadow && is_solid
     }
 
+    /// Whether its `lines` show creases and silhouettes, and not every edge.
+    pub fn is_drawing(&self) -> bool {
+        self.object.lines.is_some_and(|lines| lines.style != LineStyle::Wireframe)
+    }
+
     /// Whether it is drawn into depth alone.
     pub fn is_blank(&self) -> bool {
-        self.object.depth_only
-            || self.object.lines.is_some_and(|lines| lines.style != LineStyle::Wireframe)
+        self.object.depth_only || self.object.lines.is_some_and(|lines| lines.style.is_blank())
     }
 
     /// How far apart two surfaces may be and still coincide on this body.

@@ -7,6 +7,7 @@ use super::assets::{Loaded, ModelAsset};
 use super::fault::{Fault, require};
 use super::hints::hints;
 use super::names::Names;
+use super::parts::fates;
 use super::shortfalls::shortfalls;
 use super::{Assets, Body, BodyId, Description, Label, Numbering, Object, Scene};
 use super::{check, section};
@@ -112,6 +113,7 @@ impl Scene {
         let first_id = self.labels.len() as u32 + 1;
         Arc::make_mut(&mut self.labels).extend(labels(&name, model, ids));
         let mut body = Body {
+            fates: fates(object, || labels(&name, model, Numbering::Meshes))?,
             name,
             object: Arc::new(object.clone()),
             model: model.clone(),

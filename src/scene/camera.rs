@@ -24,6 +24,9 @@ pub struct Camera {
     /// In place of `eye`: the way from the target to an eye whose distance is fitted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<DVec3>,
+    /// In place of `eye`: a side from which an orthographic camera sees the whole scene.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub view: Option<StandardView>,
     /// Which way is up: y by default, or with `extrinsics` the top of the image.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub up: Option<DVec3>,
@@ -57,6 +60,37 @@ pub struct Camera {
     /// The objects that are invisible in its frame. They keep their ids.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub hide: Vec<String>,
+}
+
+/// The views of a technical drawing. With y up, `Front` looks along -z; with z up, it looks along +y.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum StandardView {
+    Front,
+    Back,
+    Left,
+    Right,
+    Top,
+    Bottom,
+    /// Isometric, from the upper right front.
+    Iso,
+}
+
+impl StandardView {
+    /// The way from the scene to the eye, if `up` is up.
+    pub(crate) fn toward_eye(self, up: DVec3) -> DVec3 {
+        let [right, front] = Camera::ground_axes(up);
+        match self {
+            Self::Front => front,
+            Self::Back => -front,
+            Self::Left => -right,
+            Self::Right => right,
+            Self::Top => up,
+            Self::Bottom => -up,
+            Self::Iso => (right + front + up).normalize(),
+        }
+    }
 }
 
 /// OpenCV's focal lengths and principal point, in pixels. (0, 0) is the first pixel's centre.
@@ -97,6 +131,11 @@ impl Camera {
         Self { poses: self.poses.clone(), hide: self.hide.clone(), ..view }
     }
 
+    /// One of the standard views of what this camera's frame holds.
+    pub(crate) fn seen_from(&self, view: StandardView) -> Self {
+        self.with_view(Self { view: Some(view), up: self.up, size: self.size, ..Self::default() })
+    }
+
     /// Whether it says where it stands.
     pub(crate) fn is_placed(&self) -> bool {
         self.eye.is_some() || self.pose.is_some() || self.extrinsics.is_some()
@@ -127,7 +166,9 @@ impl Camera {
             require!(point.is_none_or(super::is_sane), key, "needs finite numbers in `{key}`");
         }
         for (key, length) in [("height", self.height), ("near", self.near), ("far", self.far)] {
-            let orthographic_near = key == "near" && self.height.is_some() && length == Some(0.0);
+            let orthographic_near = key == "near"
+                && (self.height.is_some() || self.view.is_some())
+                && length == Some(0.0);
             require!(
                 orthographic_near
                     || length.is_none_or(|length| (1.0 / LARGEST..LARGEST).contains(&length)),
@@ -160,8 +201,14 @@ impl Camera {
                 "needs finite intrinsics, with `fx` and `fy` above 0"
             );
         }
+        require!(
+            self.view.is_none() || (self.fov.is_none() && self.intrinsics.is_none()),
+            "view",
+            "has a `view`, which is orthographic, so it takes no `fov` or `intrinsics`; use `from` for a perspective"
+        );
         require!(self.from != Some(DVec3::ZERO), "from", "needs a `from` that is not zero");
         let places = [
+            self.view.is_some(),
             self.from.is_some(),
             self.eye.is_some(),
             self.pose.is_some(),
@@ -170,7 +217,7 @@ impl Camera {
         require!(
             places.iter().filter(|&&given| given).count() < 2,
             "",
-            "takes only one of `from`, `eye`, `pose` and `extrinsics`"
+            "takes only one of `view`, `from`, `eye`, `pose` and `extrinsics`"
         );
         require!(self.up != Some(DVec3::ZERO), "up", "needs an `up` that is not zero");
         require!(

@@ -10,6 +10,9 @@ use crate::state::{MAX_LIGHTS, MAX_LINE_WIDTH};
 /// The mirror level takes three stencil bits at most, which leaves five for the techniques.
 const MAX_BOUNCES: u32 = 7;
 
+/// Of one section. Three make an eighth cut, and six take out a box.
+const MAX_PLANES: usize = 8;
+
 pub fn description(description: &Description) -> Result<(), Fault> {
     require!(
         description.mirror_bounces <= MAX_BOUNCES,
@@ -90,7 +93,7 @@ fn object(object: &Object) -> Result<(), Fault> {
     fraction("mirror", object.mirror)?;
     fraction("receives_shadow", object.receives_shadow)?;
     let widths = [
-        ("outline", object.outline.map(|o| o.width)),
+        ("outline", object.outline.and_then(|o| o.width)),
         ("lines", object.lines.and_then(|l| l.width)),
     ];
     for (key, width) in widths {
@@ -100,7 +103,20 @@ fn object(object: &Object) -> Result<(), Fault> {
             "needs a `width` above 0 and at most {MAX_LINE_WIDTH} pixels"
         );
     }
-    if let Some(section) = object.section {
+    require!(
+        object
+            .lines
+            .and_then(|lines| lines.crease)
+            .is_none_or(|angle| (0.0..=180.0).contains(&angle)),
+        "lines",
+        "needs a `crease` from 0 to 180 degrees"
+    );
+    require!(
+        object.section.len() <= MAX_PLANES,
+        "section",
+        "may have at most {MAX_PLANES} planes in its `section`"
+    );
+    for section in &object.section {
         finite("section.point", section.point)?;
         direction("section.normal", section.normal)?;
     }
@@ -111,7 +127,7 @@ fn object(object: &Object) -> Result<(), Fault> {
     );
     if object.decal.as_ref().is_some_and(|decal| decal.project) {
         require!(
-            object.shape == Some(Shape::Box) && object.section.is_none(),
+            object.shape == Some(Shape::Box) && object.section.is_empty(),
             "decal",
             "is projected, so it must be a whole `shape = \"box\"`, which says what part of its base it paints"
         );

@@ -4,15 +4,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use glam::{DAffine3, DQuat, DVec3, EulerRot};
-use serde::Deserialize;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::matrix::{Rows, affine};
 use super::{Camera, Rgba, Shape, UserPass};
+use crate::geometry::Size;
 use crate::model::Model;
 use crate::state::{Blend, DepthFormat, DepthMode};
 
 /// A whole scene. Right-handed, y up, angles in degrees.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Description {
     /// With alpha, the picture has an alpha channel.
@@ -52,7 +55,7 @@ impl Default for Description {
 }
 
 /// What gets an id, from 1 in file order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Numbering {
     /// Each object.
@@ -62,7 +65,7 @@ pub enum Numbering {
 }
 
 /// The depth buffer that a scene asks for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct DepthSettings {
     /// The default asks the device.
@@ -74,7 +77,7 @@ pub struct DepthSettings {
 }
 
 /// A white light, with a direction or a position.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Light {
     /// The way the light travels.
@@ -88,7 +91,7 @@ pub struct Light {
 }
 
 /// A shape or a model, its place, and its techniques.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Object {
     /// What other objects and passes call it.
@@ -140,8 +143,13 @@ pub struct Object {
     pub outline: Option<Outline>,
     /// A wireframe or a line drawing.
     pub lines: Option<Lines>,
-    /// Cuts it open.
-    pub section: Option<Section>,
+    /// Cuts away what lies on the normal's side of all these planes. A file may give one by itself.
+    #[serde(deserialize_with = "one_or_many")]
+    pub section: Vec<Section>,
+    /// The names of the parts of its model that the section leaves whole, as a drawing does shafts and bolts.
+    pub uncut: Vec<String>,
+    /// The names of the parts of its model that are left out. They keep their ids.
+    pub hide: Vec<String>,
 }
 
 impl Default for Object {
@@ -171,7 +179,9 @@ impl Default for Object {
             decal: None,
             outline: None,
             lines: None,
-            section: None,
+            section: Vec::new(),
+            uncut: Vec::new(),
+            hide: Vec::new(),
         }
     }
 }
@@ -197,7 +207,7 @@ impl Object {
 }
 
 /// One factor, or one for each axis.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(untagged, expecting = "a scale is a number, or three numbers such as [2, 1, 2]")]
 #[allow(missing_docs)]
 pub enum Scale {
@@ -216,7 +226,7 @@ impl Scale {
 }
 
 /// Where an object exists, by the name of the key object.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Mask {
     /// Only in the pixels that the key covers.
@@ -226,7 +236,7 @@ pub enum Mask {
 }
 
 /// Where and how a decal is painted.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, expecting = "a table such as { on = \"wall\" }")]
 pub struct Decal {
     /// The name of its base.
@@ -243,7 +253,7 @@ pub struct Decal {
 }
 
 /// Where a portal leads.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(deny_unknown_fields, expecting = "a table such as { to = \"exit\" }")]
 pub struct Portal {
     /// The name of the flat object from whose front it looks out.
@@ -251,42 +261,52 @@ pub struct Portal {
 }
 
 /// A band around a silhouette.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table such as { width = 3 }")]
 pub struct Outline {
     /// Orange by default.
     pub color: Rgba,
-    /// In pixels.
-    pub width: f32,
+    /// In pixels. The default is 3, and grows with a picture larger than 1280x720.
+    pub width: Option<f32>,
 }
 
 impl Default for Outline {
     fn default() -> Self {
-        Self { color: Rgba::hex(0xff9919), width: 3.0 }
+        Self { color: Rgba::hex(0xff9919), width: None }
+    }
+}
+
+impl Outline {
+    /// Its width in a picture of this size.
+    pub fn pixels(&self, size: Size) -> f32 {
+        self.width.unwrap_or(3.0 * size.drawing_scale())
     }
 }
 
 /// A wireframe or a line drawing.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields, expecting = "a table such as { style = \"hidden\" }")]
 pub struct Lines {
     /// Which edges, and on what.
     pub style: LineStyle,
     /// The default stands out from what the lines lie on.
     pub color: Option<Rgba>,
-    /// In pixels. The default is 1 for a wireframe and 2 for a drawing.
+    /// In pixels. The default is 1 for a wireframe and 2 for a drawing, and grows with a picture larger than 1280x720.
     pub width: Option<f32>,
+    /// A drawing shows the edges at which the surface turns by more than this many degrees: 29 by default.
+    pub crease: Option<f32>,
 }
 
 impl Lines {
-    /// The width, or its default.
-    pub fn pixels(&self) -> f32 {
-        self.width.unwrap_or(if self.style == LineStyle::Wireframe { 1.0 } else { 2.0 })
+    /// Their width in a picture of this size.
+    pub fn pixels(&self, size: Size) -> f32 {
+        let usual = if self.style == LineStyle::Wireframe { 1.0 } else { 2.0 };
+        self.width.unwrap_or(usual * size.drawing_scale())
     }
 }
 
-/// All but `Wireframe` are drawings: creases, borders and silhouettes on a blank surface.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+/// All but `Wireframe` are drawings, which show creases, borders and silhouettes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum LineStyle {
     /// Every triangle edge, over the shaded surface.
@@ -300,10 +320,19 @@ pub enum LineStyle {
     Haloed,
     /// Silhouettes only.
     Silhouette,
+    /// The visible ones, over the shaded surface.
+    Shaded,
+}
+
+impl LineStyle {
+    /// Whether the surface under the lines is left blank.
+    pub(crate) fn is_blank(self) -> bool {
+        !matches!(self, Self::Wireframe | Self::Shaded)
+    }
 }
 
 /// A cutting plane, in world space.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 #[serde(
     deny_unknown_fields,
     expecting = "a table such as { point = [0, 0, 0], normal = [1, 0, 0] }"
@@ -315,4 +344,33 @@ pub struct Section {
     pub normal: DVec3,
     /// The default is each part's own colour, hatched.
     pub cap: Option<Rgba>,
+}
+
+/// An untagged enum would do this too, but would hide which key of a table is wrong.
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Section>, D::Error> {
+    struct Planes;
+
+    impl<'de> Visitor<'de> for Planes {
+        type Value = Vec<Section>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+            f.write_str(
+                "a table such as { point = [0, 0, 0], normal = [1, 0, 0] }, or a list of them",
+            )
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, one: A) -> Result<Self::Value, A::Error> {
+            Ok(vec![Section::deserialize(MapAccessDeserializer::new(one))?])
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, many: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(many))
+        }
+
+        fn visit_unit<E>(self) -> Result<Self::Value, E> {
+            Ok(Vec::new())
+        }
+    }
+
+    deserializer.deserialize_any(Planes)
 }

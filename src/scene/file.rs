@@ -25,7 +25,7 @@ impl Scene {
         Self::open_with(path.as_ref(), &Styling::default(), &mut Assets::default())
     }
 
-    /// Like [`open`](Self::open), with techniques for a bare model. What `assets` already holds is
+    /// Like [`open`](Self::open), with a view, a background, or techniques for a bare model. What `assets` already holds is
     /// not read again.
     pub fn open_with(path: &Path, styling: &Styling, assets: &mut Assets) -> Result<Self, Error> {
         if Model::is_model_file(path) {
@@ -47,24 +47,31 @@ impl Scene {
             );
         }
         ensure!(
-            *styling == Styling::default(),
-            "{name}: --floor, --outline, --lines, --section and --up are for a bare model; in a scene, add a \
-             quad for the floor, give the object `outline`, `lines` or `section`, or give the camera `up`"
+            *styling == styling.for_any_scene(),
+            "{name}: --floor, --outline, --lines, --section, --uncut, --hide and --up are for a bare model; in a scene, \
+             add a quad for the floor, give the object the key of that name, or give the camera `up`"
         );
         if let Some((_, text)) = built_in {
-            return Self::parse(text, &name, Path::new(""), assets);
+            return Self::parse(text, &name, Path::new(""), styling, assets);
         }
         assets.note_file(path);
-        Self::parse(&read_text(path)?, &name, path.parent().unwrap_or(path), assets)
+        Self::parse(&read_text(path)?, &name, path.parent().unwrap_or(path), styling, assets)
     }
 
     /// Builds a scene from the text of a scene file. Its paths are relative to the current folder.
     pub fn from_toml(text: &str) -> Result<Self, Error> {
-        Self::parse(text, "scene", Path::new(""), &mut Assets::default()).map_err(Error::bad_input)
+        Self::parse(text, "scene", Path::new(""), &Styling::default(), &mut Assets::default())
+            .map_err(Error::bad_input)
     }
 
-    fn parse(text: &str, file: &str, folder: &Path, assets: &mut Assets) -> Result<Self> {
-        let description: Description = toml::from_str(text).map_err(|error| {
+    fn parse(
+        text: &str,
+        file: &str,
+        folder: &Path,
+        styling: &Styling,
+        assets: &mut Assets,
+    ) -> Result<Self> {
+        let mut description: Description = toml::from_str(text).map_err(|error| {
             let line = line_at(text, error.span().map_or(0, |span| span.start));
             let shown: String =
                 text.lines().nth(line - 1).unwrap_or("").chars().take(120).collect();
@@ -81,6 +88,7 @@ impl Scene {
             !description.objects.is_empty() || !description.passes.is_empty(),
             "{file}: there is nothing to draw; add an [[object]] with a `shape` or a `model`"
         );
+        styling.apply(&mut description);
         Self::build(description, folder, assets).map_err(|fault| anyhow!(fault.located(file, text)))
     }
 }

@@ -2,15 +2,23 @@
 
 use std::sync::{Arc, LazyLock};
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3};
 
+use super::hatching::{Hatching, choose_hatching};
 use super::{BodyId, Cap, Instance, Scene, Section, Shape};
 use crate::geometry::topology::{WIDEST_CRACK, stitch};
-use crate::geometry::{Bounds, Contour, Mesh, MeshData, Plane, PrimitiveData, cut, join_cavities};
+use crate::geometry::{
+    Bounds, Contour, Knife, Mesh, MeshData, Plane, PrimitiveData, join_cavities,
+};
+
+/// A cap goes on behind the other planes' caps by this share of its body's diagonal, so that rounding leaves no crack.
+const OVERLAP: f64 = 2e-5;
 
 /// Cuts the `chosen` bodies, whose instances must be whole.
 pub fn cut_bodies(scene: &mut Scene, chosen: impl Fn(BodyId) -> bool) {
-    let section_of = |scene: &Scene, id| scene[id].object.section.filter(|_| chosen(id));
+    let section_of = |scene: &Scene, id| {
+        Some(scene[id].object.section.clone()).filter(|planes| !planes.is_empty() && chosen(id))
+    };
     let ids = (0..scene.bodies.len()).map(BodyId);
     if ids.clone().all(|id| section_of(scene, id).is_none()) {
         return;
@@ -32,6 +40,7 @@ pub fn cut_bodies(scene: &mut Scene, chosen: impl Fn(BodyId) -> bool) {
         scene.bodies[id.0].instances = first..scene.instances.len();
     }
     share_covers(scene);
+    choose_hatching(&mut scene.bodies);
     scene.warnings.dedup();
 }
 
@@ -48,7 +57,7 @@ fn space_around(bounds: &Bounds) -> DAffine3 {
     DAffine3::from_translation(bounds.center())
 }
 
-/// Where the plane has cut one body's meshes.
+/// Where one plane has cut one body's meshes.
 #[derive(Default)]
 struct Cuts {
     /// The contours of solids, each list with the space that it is in.
@@ -57,70 +66,132 @@ struct Cuts {
     unclosed: Vec<Contour>,
 }
 
-impl Cuts {
-    /// Cuts an instance that the plane crosses, and returns what is left of it.
-    fn add(&mut self, instance: &Instance, plane: &Plane, body: &Bounds) -> Option<Instance> {
-        let is_solid = instance.mesh.solids().closed;
-        let world_from_local = space_around(if is_solid { &instance.bounds } else { body });
-        let local_from_mesh = world_from_local.inverse() * instance.world_from_mesh;
-        let local_plane = plane.pulled_back(&world_from_local);
-        let (rest, contours) = cut(&instance.mesh, &local_from_mesh, &local_plane, instance.id);
+/// Adds what is left of a body's `instances` to the scene, and gives the body its caps.
+fn cut_body(scene: &mut Scene, id: BodyId, instances: &[Instance], sections: &[Section]) {
+    let (planes, bounds) = (Vec::from_iter(sections.iter().map(plane)), scene[id].bounds);
+    let mut cuts = Vec::from_iter(planes.iter().map(|_| Cuts::default()));
+    scene
+        .instances
+        .extend(instances.iter().filter_map(|it| cut_instance(it, &planes, &bounds, &mut cuts)));
+
+    let mut caps = Vec::new();
+    for (index, Cuts { mut closed, unclosed }) in cuts.into_iter().enumerate() {
+        let local_plane = planes[index].pulled_back(&space_around(&bounds));
+        let (loops, open) =
+            stitch(&unclosed, &local_plane, (WIDEST_CRACK * bounds.diagonal()) as f32);
+        closed.push((join_cavities(loops, &local_plane), space_around(&bounds)));
+        for id in open {
+            let name = &scene.labels[id as usize - 1].name;
+            let warning = format!(
+                "{name:?} is not a closed solid, so its section is capped only where the cut forms closed loops; \
+                 mend its holes"
+            );
+            if !scene.warnings.contains(&warning) {
+                scene.warnings.push(warning);
+            }
+        }
+        for (contours, space) in closed {
+            caps.extend(contours.into_iter().filter_map(|it| cap(scene, id, index, it, space)));
+        }
+    }
+    (scene.bodies[id.0].caps, scene.bodies[id.0].seams) = (caps, Default::default());
+}
+
+/// What is left of an instance. Each plane's contours go to its entry of `cuts`. `body` holds all the body's instances.
+fn cut_instance(
+    instance: &Instance,
+    planes: &[Plane],
+    body: &Bounds,
+    cuts: &mut [Cuts],
+) -> Option<Instance> {
+    let heights: Vec<_> = planes.iter().map(|plane| instance.heights(plane)).collect();
+    let is_whole = instance.is_uncut || heights.iter().any(|&(_, high)| high <= 0.0);
+    let is_crossed = |&(low, high): &(f64, f64)| low < 0.0 && high > 0.0;
+    if instance.is_uncut || !heights.iter().any(is_crossed) {
+        return is_whole.then(|| instance.clone());
+    }
+    let is_solid = instance.mesh.solids().closed;
+    let world_from_local = space_around(if is_solid { &instance.bounds } else { body });
+    let local_planes: Vec<_> =
+        planes.iter().map(|plane| plane.pulled_back(&world_from_local)).collect();
+    let mut knife = Knife::new(
+        &instance.mesh,
+        &(world_from_local.inverse() * instance.world_from_mesh),
+        &local_planes,
+    );
+    // Even a mesh that stays whole has its contours found, since those of its neighbours may need them to close.
+    for (index, plane) in
+        local_planes.iter().enumerate().filter(|(index, _)| is_crossed(&heights[*index]))
+    {
+        let contours = knife.contours(index, instance.id).into_iter();
         let (whole, mut others): (Vec<_>, Vec<_>) =
-            contours.into_iter().partition(|it| is_solid && !it.cancels_itself(&local_plane));
-        self.closed.push((join_cavities(whole, &local_plane), world_from_local));
+            contours.partition(|it| is_solid && !it.cancels_itself(plane));
+        cuts[index].closed.push((join_cavities(whole, plane), world_from_local));
         let shift = (world_from_local.translation - body.center()).as_vec3();
         others
             .iter_mut()
             .flat_map(|it| it.segments.as_flattened_mut())
             .for_each(|end| *end += shift);
-        self.unclosed.extend(others);
-        let has_rest = !rest.primitives.iter().all(PrimitiveData::is_empty);
-        let mesh = has_rest.then(|| Arc::new(Mesh::new(&rest)))?;
-        Some(Instance::new(instance.body, instance.id, mesh, world_from_local))
+        cuts[index].unclosed.extend(others);
     }
+    if is_whole {
+        return Some(instance.clone());
+    }
+    let rest = knife.rest();
+    let has_rest = !rest.primitives.iter().all(PrimitiveData::is_empty);
+    has_rest.then(|| {
+        Instance::new(instance.body, instance.id, Arc::new(Mesh::new(&rest)), world_from_local)
+    })
 }
 
-/// Adds what is left of a body's `instances` to the scene, and gives the body its caps.
-fn cut_body(scene: &mut Scene, id: BodyId, instances: &[Instance], section: &Section) {
-    let (plane, bounds, mut cuts) = (plane(section), scene[id].bounds, Cuts::default());
-    for instance in instances {
-        scene.instances.extend(match instance.heights(&plane) {
-            (_, high) if high <= 0.0 => Some(instance.clone()),
-            (low, _) if low >= 0.0 => None,
-            _ => cuts.add(instance, &plane, &bounds),
-        });
+/// The cap of a contour in a body's plane with this index. `None` if the other planes leave nothing of it.
+fn cap(
+    scene: &Scene,
+    id: BodyId,
+    index: usize,
+    mut contour: Contour,
+    world_from_local: DAffine3,
+) -> Option<Cap> {
+    let (body, sections) = (&scene[id], &scene[id].object.section);
+    let (section, own, overlap) =
+        (&sections[index], plane(&sections[index]), OVERLAP * body.bounds.diagonal());
+    let in_local = |section: &Section| plane(section).pulled_back(&world_from_local);
+    for (_, other) in sections.iter().map(in_local).enumerate().filter(|(other, _)| *other != index)
+    {
+        contour.clip(own.normal, &Plane { offset: other.offset + overlap, ..other });
     }
-    let Cuts { mut closed, unclosed } = cuts;
-    let local_plane = plane.pulled_back(&space_around(&bounds));
-    let (loops, open) = stitch(&unclosed, &local_plane, (WIDEST_CRACK * bounds.diagonal()) as f32);
-    closed.push((join_cavities(loops, &local_plane), space_around(&bounds)));
-    for id in open {
-        let name = &scene.labels[id as usize - 1].name;
-        scene.warnings.push(format!(
-            "{name:?} is not a closed solid, so its section is capped only where the cut forms closed loops; \
-             mend its holes"
-        ));
+    // The edge that two caps share belongs to the first of them.
+    let lies_on = |other: Plane, ends: [Vec3; 2]| {
+        other.normal.cross(own.normal).length() > 1e-6
+            && ends.iter().all(|end| other.height(end.as_dvec3()) < -overlap / 2.0)
+    };
+    let is_shared = |ends: &&[Vec3; 2]| {
+        sections[index + 1..].iter().any(|other| lies_on(in_local(other), **ends))
+    };
+    let in_world =
+        |ends: &[Vec3; 2]| ends.map(|end| world_from_local.transform_point3(end.as_dvec3()));
+    let is_a_sliver = |other: &Section| {
+        contour
+            .segments
+            .iter()
+            .flatten()
+            .all(|end| in_local(other).height(end.as_dvec3()) < overlap)
+    };
+    if contour.segments.is_empty()
+        || sections.iter().any(|other| !coincide(&plane(other), &own) && is_a_sliver(other))
+    {
+        return None;
     }
-
-    let body = &mut scene.bodies[id.0];
-    (body.caps, body.seams) = Default::default();
-    for (contours, world_from_local) in closed {
-        for contour in contours {
-            let slant = if body.caps.len().is_multiple_of(2) { 1.0 } else { -1.0 };
-            body.caps.push(Cap {
-                fan: Instance::new(
-                    id,
-                    contour.id,
-                    Arc::new(fan(&contour, plane.normal)),
-                    world_from_local,
-                ),
-                cover: cover(id, contour.id, &plane, &bounds),
-                plane,
-                color: section.cap.map(|cap| cap.linear()).or(body.color).unwrap_or(contour.color),
-                slant: section.cap.is_none().then_some(slant),
-            });
-        }
-    }
+    Some(Cap {
+        fan: Instance::new(id, contour.id, Arc::new(fan(&contour, own.normal)), world_from_local),
+        cover: cover(id, contour.id, &own, &body.bounds),
+        plane: own,
+        color: section.cap.map(|cap| cap.linear()).or(body.color).unwrap_or(contour.color),
+        piece: contour.piece,
+        hatching: section.cap.is_none().then_some(Hatching::FIRST),
+        rim: contour.segments.iter().map(in_world).collect(),
+        shared_edges: contour.segments.iter().filter(is_shared).map(in_world).collect(),
+    })
 }
 
 fn fan(contour: &Contour, normal: DVec3) -> Mesh {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::geometry::{MeshData, PrimitiveData, Texture};
 
 /// A shape that is centred and one unit across.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Shape {
     /// A square in the xz plane, facing +y.

@@ -192,6 +192,7 @@ impl Seen<'_> {
             lit: !(body.object.unlit || material.unlit || lightmap),
             translucent,
             cutout: kept_alpha.is_some(),
+            cap: false,
             hatched: false,
         };
         // A texture on a built-in shape shows its own colours, and not the default grey times them.

@@ -4,6 +4,7 @@
 mod decals;
 mod draws;
 mod edges;
+mod lines;
 mod shadow_maps;
 mod shadows;
 mod surfaces;
@@ -15,13 +16,14 @@ use glam::DMat4;
 
 pub use decals::{OnBase, decals};
 pub use draws::{Opacity, single};
-pub use edges::{lines, outlines, xrays};
+pub use edges::{outlines, xrays};
+pub use lines::{AllLines, Grouping, lines};
 pub use shadow_maps::shadow_maps;
 pub use shadows::planar_shadows;
 pub use surfaces::{Opening, Surface, by_id, opaque, openings, portal_of, translucent};
 pub use volumes::shadow_volumes;
 
-use crate::geometry::{Rect, SOLID_ALPHA, project};
+use crate::geometry::{Rect, SOLID_ALPHA, Size, project};
 use crate::options::{Mechanism, Options};
 use crate::scene::{Body, Instance, Scene};
 use crate::shot::Shot;
@@ -81,6 +83,10 @@ impl<'a> Seen<'a> {
         self.surfaces.get_or_init(|| {
             self.cull(self.scene.instances.iter().filter(|it| self.scene[it.body].is_surface()))
         })
+    }
+
+    fn size(&self) -> Size {
+        self.view.frame.projection.size
     }
 
     fn is_perspective(&self) -> bool {

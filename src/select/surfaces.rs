@@ -181,17 +181,18 @@ impl Seen<'_> {
     pub(super) fn cap_draws(&self, cap: &scene::Cap, instance: &Instance) -> Draws {
         let body = &self.scene[instance.body];
         let material = MaterialFlags {
-            lit: !body.object.unlit && !body.is_blank(),
+            lit: !(body.object.unlit || body.is_blank() || body.is_drawing()),
             translucent: cap.color.w < self.solid_alpha,
-            hatched: cap.slant.is_some(),
+            cap: true,
+            hatched: cap.hatching.is_some(),
             ..MaterialFlags::default()
         };
         // On a line drawing, a part's own colour is only a wash under the hatching.
-        let washed = body.is_blank() && material.hatched;
+        let washed = (body.is_blank() || body.is_drawing()) && material.hatched;
         let color =
             if washed { cap.color.lerp(Vec4::ONE.with_w(cap.color.w), 0.55) } else { cap.color };
-        let data =
-            InstanceData { color, slant: cap.slant.unwrap_or(0.0), ..self.instance_data(instance) };
+        let hatch_period = cap.hatching.map_or(0.0, |it| it.period * self.size().drawing_scale());
+        let data = InstanceData { color, hatch_period, ..self.instance_data(instance) };
         let all = Elements::Triangles(0..instance.mesh.triangles.len());
         Draws::Meshes(vec![single(instance, all, (material, data))])
     }

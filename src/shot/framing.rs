@@ -14,14 +14,28 @@ const NEXT_TO_NOTHING: f64 = 0.005;
 /// With more triangles than this, any side has something to show.
 const FEW_TRIANGLES: usize = 2000;
 
+/// Centring stops once the scene is this near the middle, in pixels, or after this many rounds.
+const CENTERED: f64 = 0.1;
+const MOST_ROUNDS: usize = 8;
+
 impl Viewpoint {
-    /// Stands on the side `from`, far enough away to see the scene. The default is the upper right
+    /// Stands on the camera's side, far enough away to see the scene. The default is the upper right
     /// front, unless the scene turns its back or its edge that way: then it is the best other corner.
-    pub(super) fn framing(self, scene: &Scene, from: Option<DVec3>) -> Self {
+    pub(super) fn framing(self, scene: &Scene, camera: &Camera) -> Self {
+        let (from, points) = (
+            camera.view.map(|view| view.toward_eye(self.up)).or(camera.from),
+            framed_points(scene),
+        );
         let from_side = |back: DVec3| {
             let mut view = self;
             view.look_along(back.normalize());
-            view.world_from_eye.translation = view.eye_at(view.framing_distance(scene));
+            if camera.target.is_none() {
+                view.center_on(scene, &points);
+            }
+            if camera.view.is_some() && camera.height.is_none() {
+                view.focal = DVec2::splat(view.framing_focal(&points));
+            }
+            view.world_from_eye.translation = view.eye_at(view.framing_distance(scene, &points));
             view
         };
         let [right, front] = Camera::ground_axes(self.up);
@@ -63,38 +77,81 @@ impl Viewpoint {
         area / self.size.pixels() as f64
     }
 
-    /// How far from the target the eye must stand to see the whole scene.
-    pub fn framing_distance(&self, scene: &Scene) -> f64 {
-        let bounds = framed_bounds(scene);
-        let room =
-            self.center.min(self.size.extent() - self.center).max(DVec2::ONE) * FILL / self.focal;
-        let needed = |corner: DVec3| {
-            let local = self.world_from_eye.matrix3.transpose() * (corner - self.target);
+    /// Sees the whole scene from the same side, in the middle of the image.
+    #[cfg(feature = "window")]
+    pub(crate) fn fitted(mut self, scene: &Scene) -> Self {
+        let points = framed_points(scene);
+        self.target = framed_bounds(scene).center();
+        self.center_on(scene, &points);
+        if !self.perspective {
+            self.focal = DVec2::splat(self.framing_focal(&points));
+        }
+        self.world_from_eye.translation = self.eye_at(self.framing_distance(scene, &points));
+        self
+    }
+
+    /// A point as it lies from the target, along the camera's axes.
+    fn local(&self, point: DVec3) -> DVec3 {
+        self.world_from_eye.matrix3.transpose() * (point - self.target)
+    }
+
+    /// The pixels from the view axis to the edge of what may be filled, across and down.
+    fn room(&self) -> DVec2 {
+        self.center.min(self.size.extent() - self.center).max(DVec2::ONE) * FILL
+    }
+
+    /// Moves the target sideways until the points' image is centred on it. In perspective, what is near looks larger, so
+    /// that is not the middle of their box; and moving changes the distance that they need, so it takes a few rounds.
+    fn center_on(&mut self, scene: &Scene, points: &[DVec3]) {
+        for _ in 0..if points.is_empty() { 0 } else { MOST_ROUNDS } {
+            let distance =
+                if self.perspective { self.framing_distance(scene, points) } else { 1.0 };
+            // Along each axis, the least and the greatest place in the image, each with the 1 / w of its point.
+            let mut ends = [[(f64::INFINITY, 1.0), (f64::NEG_INFINITY, 1.0)]; 2];
+            for point in points.iter().map(|&point| self.local(point)) {
+                let scale = if self.perspective {
+                    1.0 / (distance - point.z).max(1e-3 * distance)
+                } else {
+                    1.0
+                };
+                for ([low, high], place) in ends.iter_mut().zip([point.x * scale, point.y * scale])
+                {
+                    *low = if place < low.0 { (place, scale) } else { *low };
+                    *high = if place > high.0 { (place, scale) } else { *high };
+                }
+            }
+            let middle = DVec2::from(ends.map(|[low, high]| low.0.midpoint(high.0)));
+            // A step sideways moves each of the two in the image by its own 1 / w.
+            let step = middle / DVec2::from(ends.map(|[low, high]| low.1.midpoint(high.1)));
+            self.target += self.world_from_eye.matrix3 * step.extend(0.0);
+            if !self.perspective || (middle * self.focal).length() < CENTERED {
+                break;
+            }
+        }
+    }
+
+    /// The pixels to a unit at which an orthographic camera sees all the points.
+    fn framing_focal(&self, points: &[DVec3]) -> f64 {
+        let reach =
+            points.iter().map(|&point| self.local(point).abs()).fold(DVec3::ZERO, DVec3::max);
+        // What is seen end-on, such as a line, has no size of its own to fit.
+        let least = if reach == DVec3::ZERO { 0.5 } else { 1e-3 * reach.max_element() };
+        (self.room() / reach.truncate().max(DVec2::splat(least))).min_element()
+    }
+
+    /// How far from the target the eye must stand to see all the `points` of a scene.
+    fn framing_distance(&self, scene: &Scene, points: &[DVec3]) -> f64 {
+        let (bounds, slopes) = (framed_bounds(scene), self.focal / self.room());
+        let needed = |&point: &DVec3| {
+            let local = self.local(point);
             local.z
                 + if self.perspective {
-                    (local.truncate().abs() / room).max_element()
+                    (local.truncate().abs() * slopes).max_element()
                 } else {
                     bounds.diagonal()
                 }
         };
-        // A box's corners frame a round model loosely, and all the vertices of a large one slowly.
-        let vertices_each = 200_000 / scene.instances.len().max(1);
-        let of_instance = |instance: &Instance| {
-            let (mesh, place) =
-                (&instance.mesh, |point| instance.world_from_mesh.transform_point3(point));
-            let farthest =
-                |points: &mut dyn Iterator<Item = DVec3>| points.map(needed).fold(0.0, f64::max);
-            match mesh.positions.len() <= vertices_each {
-                true => farthest(&mut instance.points()),
-                false if mesh.clusters.len() < 64 || mesh.has_points() => {
-                    farthest(&mut mesh.bounds().corners().map(place).into_iter())
-                }
-                false => farthest(
-                    &mut mesh.clusters.iter().flat_map(|it| it.bounds().corners()).map(place),
-                ),
-            }
-        };
-        let distance = framed(scene).map(of_instance).fold(0.1 * bounds.diagonal(), f64::max);
+        let distance = points.iter().map(needed).fold(0.1 * bounds.diagonal(), f64::max);
         // Stepping back changes no orthographic picture, but keeps what is not framed, such as a floor, whole.
         let toward_eye = Plane::new(self.target, self.world_from_eye.z_axis);
         let clear_of_all = || toward_eye.heights(&scene.bounds()).1 + 0.1 * bounds.diagonal();
@@ -120,10 +177,24 @@ impl Camera {
     pub fn orbit(&self, scene: &Scene, size: Size, frames: usize) -> Result<Vec<Self>> {
         let scene = &*scene.posed(self)?;
         let turn = |step: usize, steps: usize| std::f64::consts::TAU * step as f64 / steps as f64;
-        let mut first = Viewpoint::new(self, scene, self.size.unwrap_or(size))?;
+        // A turntable's axis goes through the scene's middle, which is not where any one view of it is centred.
+        let middle = (!self.is_placed()).then(|| framed_bounds(scene).center());
+        let mut first = Viewpoint::new(
+            &Self { target: self.target.or(middle), ..self.clone() },
+            scene,
+            self.size.unwrap_or(size),
+        )?;
         if !self.is_placed() {
-            let distances =
-                (0..24).map(|step| first.orbited(turn(step, 24)).framing_distance(scene));
+            let (points, around) = (
+                framed_points(scene),
+                Vec::from_iter((0..24).map(|step| first.orbited(turn(step, 24)))),
+            );
+            if self.view.is_some() && self.height.is_none() {
+                first.focal = DVec2::splat(
+                    around.iter().map(|it| it.framing_focal(&points)).fold(f64::MAX, f64::min),
+                );
+            }
+            let distances = around.iter().map(|view| view.framing_distance(scene, &points));
             first.world_from_eye.translation = first.eye_at(distances.fold(0.0, f64::max));
         }
         let view =
@@ -137,6 +208,23 @@ fn framed(scene: &Scene) -> impl Iterator<Item = &Instance> {
     let wanted = |body: &Body| body.object.framed && body.is_surface();
     let none_wanted = !scene.bodies.iter().any(wanted);
     scene.instances.iter().filter(move |instance| none_wanted || wanted(&scene[instance.body]))
+}
+
+/// Points around what is framed. A box's corners frame a round model loosely, and all the vertices of a large one slowly.
+fn framed_points(scene: &Scene) -> Vec<DVec3> {
+    let (vertices_each, mut points) = (200_000 / scene.instances.len().max(1), Vec::new());
+    for instance in framed(scene) {
+        let (mesh, place) =
+            (&instance.mesh, |point| instance.world_from_mesh.transform_point3(point));
+        if mesh.positions.len() <= vertices_each {
+            points.extend(instance.points());
+        } else if mesh.clusters.len() < 64 || mesh.has_points() {
+            points.extend(mesh.bounds().corners().map(place));
+        } else {
+            points.extend(mesh.clusters.iter().flat_map(|it| it.bounds().corners()).map(place));
+        }
+    }
+    points
 }
 
 /// It is never empty, nor a single point.

@@ -56,7 +56,7 @@ impl Viewpoint {
             size,
             focal,
             center,
-            perspective: camera.height.is_none(),
+            perspective: camera.height.is_none() && camera.view.is_none(),
             near: camera.near,
             far: camera.far,
         };
@@ -70,7 +70,7 @@ impl Viewpoint {
                 ..view
             });
         }
-        let Some(eye) = camera.eye else { return Ok(view.framing(scene, camera.from)) };
+        let Some(eye) = camera.eye else { return Ok(view.framing(scene, camera)) };
         ensure!(
             eye != view.target,
             BadInput,

@@ -10,26 +10,28 @@
 use ash::vk::CompareOp;
 
 use crate::geometry::Rect;
-use crate::plan::{Bias, Color, CopyDepth, Depth, Draws, Pass, Ribbons, Step, passes_in};
+use crate::plan::{
+    Bias, Color, CopyDepth, Depth, Draws, Pass, RibbonForm, Ribbons, Step, passes_in,
+};
 use crate::view::View;
 
-/// The gap on each side of a line that passes in front of another, in pixels.
+/// The gap on each side of a line that passes in front of another, in pixels of a 1280x720 picture.
 pub const HALO: f32 = 4.0;
 
 /// Some lines of one object.
 pub struct Lines {
-    pub ribbons: Ribbons,
+    pub ribbons: Vec<Ribbons>,
     pub ink: Color,
-    pub hidden: Hidden,
+    pub shown: Shown,
 }
 
-/// What becomes of the lines that their own object hides. To draw them, the mark bit must say where
-/// the object is visible: elsewhere it is another object that hides them.
+/// Which parts of some lines are drawn.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Hidden {
-    Removed,
-    Dashed,
-    /// Drawn, with a gap where one passes behind another.
+pub enum Shown {
+    Visible,
+    /// Those that a surface hides, where that surface has the mark bit.
+    Hidden,
+    /// All of them where their object has the mark bit, with a gap where one passes behind another.
     Haloed,
 }
 
@@ -49,62 +51,62 @@ pub fn with_snapshot(view: &View, steps: Vec<Step>) -> Vec<Step> {
     [vec![Step::Copy(CopyDepth::ToSnapshot, area)], steps].concat()
 }
 
-pub fn lines(view: &View, Lines { ribbons, ink, hidden }: Lines) -> Vec<Step> {
-    match hidden {
+pub fn lines(view: &View, Lines { ribbons, ink, shown }: Lines) -> Vec<Step> {
+    match shown {
         _ if view.scissor.is_empty() => Vec::new(),
-        Hidden::Removed => vec![visible(view, ribbons, ink)],
-        Hidden::Dashed => vec![dashes(view, &ribbons, ink), visible(view, ribbons, ink)],
-        Hidden::Haloed => haloed(view, ribbons, ink),
+        Shown::Visible => ribbons.into_iter().map(|it| visible(view, it, ink)).collect(),
+        Shown::Hidden => ribbons.into_iter().map(|it| hidden(view, it, ink)).collect(),
+        Shown::Haloed => haloed(view, ribbons, ink),
     }
 }
 
 fn visible(view: &View, ribbons: Ribbons, ink: Color) -> Step {
+    let name = if let RibbonForm::Strokes { outline_caps: true, .. } = ribbons.form {
+        "cap outlines"
+    } else {
+        "visible"
+    };
     let purpose = "Draws the edges that no surface hides, biased toward the eye.";
     Step::Draw(Pass {
         depth: Depth { bias: Bias::LINES, ..Depth::test(CompareOp::LESS) },
-        ..view.effect("visible", purpose, Draws::Ribbons(ribbons), ink)
+        ..view.effect(name, purpose, Draws::Ribbons(ribbons), ink)
     })
 }
 
 /// The opposite depth test passes exactly the parts that [`visible`] does not draw.
-fn dashes(view: &View, solid: &Ribbons, ink: Color) -> Step {
-    let (width, dash) = ((0.5 * solid.width).max(1.0), 6.0 + 2.0 * solid.width);
-    let dashes = Draws::Ribbons(Ribbons { width, dash, ..solid.clone() });
+fn hidden(view: &View, ribbons: Ribbons, ink: Color) -> Step {
+    let purpose = "Dashes the edges that lie behind a drawn object.";
     Step::Draw(Pass {
         depth: Depth { bias: Bias::LINES, ..Depth::test(CompareOp::GREATER_OR_EQUAL) },
-        ..view.marked().effect(
-            "hidden",
-            "Dashes the edges that the object itself hides.",
-            dashes,
-            ink,
-        )
+        ..view.marked().effect("hidden", purpose, Draws::Ribbons(ribbons), ink)
     })
 }
 
 /// Wide lines that write depth and no colour hide the thin lines behind them. They take the place of
 /// the object's surface in the depth buffer, which is backed up first and restored afterwards.
-fn haloed(view: &View, ribbons: Ribbons, ink: Color) -> Vec<Step> {
+fn haloed(view: &View, ribbons: Vec<Ribbons>, ink: Color) -> Vec<Step> {
     let purpose = "Takes the object's surface out of the depth buffer.";
     let empty =
         Pass { depth: Depth::OVERWRITE, ..view.marked().helper("empty", purpose, Draws::FAR) };
 
     // A halo is set back from its own line, so that it spares the lines that meet that one at a corner.
-    let width = ribbons.width + 2.0 * HALO;
-    let wide = Draws::Ribbons(Ribbons { width, setback: Some(3.0 * width), ..ribbons.clone() });
-    let purpose = "Draws each edge wide, into depth alone.";
-    let halos = Pass { depth: Depth::NEAREST, ..view.helper("halos", purpose, wide) };
-
-    let thin = Draws::Ribbons(Ribbons { setback: Some(-ribbons.width), ..ribbons });
-    let purpose = "Draws each edge where no halo lies in front of it.";
-    let edges =
-        Pass { depth: Depth::test(CompareOp::LESS), ..view.effect("edges", purpose, thin, ink) };
-
+    let halos = ribbons.iter().map(|own| {
+        let width = own.width + 2.0 * HALO * view.frame.projection.size.drawing_scale();
+        let wide =
+            Ribbons { width, setback: Some(3.0 * width), form: RibbonForm::Loose, ..own.clone() };
+        let purpose = "Draws each edge wide, into depth alone.";
+        Pass { depth: Depth::NEAREST, ..view.helper("halos", purpose, Draws::Ribbons(wide)) }
+    });
+    let edges = ribbons.iter().map(|own| {
+        let thin = Draws::Ribbons(Ribbons { setback: Some(-own.width), ..own.clone() });
+        let purpose = "Draws each edge where no halo lies in front of it.";
+        Pass { depth: Depth::test(CompareOp::LESS), ..view.effect("edges", purpose, thin, ink) }
+    });
     let copy = |direction| Step::Copy(direction, view.scissor_with_margin());
-    vec![
-        copy(CopyDepth::ToBackup),
-        empty.into(),
-        halos.into(),
-        edges.into(),
-        copy(CopyDepth::FromBackup),
-    ]
+    let passes = [empty].into_iter().chain(halos).chain(edges).map(Step::Draw);
+    [copy(CopyDepth::ToBackup)]
+        .into_iter()
+        .chain(passes)
+        .chain([copy(CopyDepth::FromBackup)])
+        .collect()
 }

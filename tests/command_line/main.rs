@@ -1,6 +1,7 @@
 //! The program, as a user runs it.
 
 mod cameras;
+mod figures;
 mod mistakes;
 mod outputs;
 mod reference;

@@ -263,7 +263,7 @@ fn a_bad_mesh_gets_no_cap_outside_it_and_an_open_one_a_warning_by_name() {
 fn the_default_cap_is_the_colour_of_its_part_with_hatching() {
     let (mut renderer, mut scene) = (renderer(), cut("tube"));
     let plain = draw(&mut renderer, &scene, &small());
-    scene.objects[0].section.as_mut().unwrap().cap = None;
+    scene.objects[0].section[0].cap = None;
     let hatched = draw(&mut renderer, &scene, &small());
     let cap = plain.color.iter().zip(&hatched.color).filter(|(plain, _)| **plain == RED);
     let cap: Vec<_> = cap.map(|(_, color)| *color).collect();

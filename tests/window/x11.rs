@@ -193,6 +193,8 @@ fn dragging_and_the_wheel_move_the_camera() {
         "it has turned",
         &[([70, 300], GREEN), (BOTH, BACKGROUND), ([370, 300], RED)],
     );
+    desktop.xdotool("key F2");
+    desktop.expect_pixels("it is seen from the back", &[(BOTH, GREEN), ([410, 300], RED)]);
     desktop.xdotool("key Home click --repeat 6 4");
     desktop.expect_pixels("it has zoomed", &[([220, 200], RED)]);
     quit(&desktop, program);

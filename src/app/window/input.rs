@@ -8,6 +8,7 @@ use super::edits::Edits;
 use super::orbit::Move;
 use super::viewer::Viewer;
 use crate::inspect::Show;
+use crate::scene::StandardView;
 
 /// The list that the panel shows.
 pub const HELP: &[(&str, &str)] = &[
@@ -23,6 +24,7 @@ pub const HELP: &[(&str, &str)] = &[
     ("1 to 8", "What the picture shows"),
     ("R", "Reset every edit"),
     ("F", "Fit the scene in view"),
+    ("F1 to F7", "Front, back, left, right, top, bottom, iso"),
     ("Home", "The scene's own camera"),
     ("C", "Copy the camera as TOML"),
     ("S", "Save a screenshot"),
@@ -33,6 +35,9 @@ pub const HELP: &[(&str, &str)] = &[
 /// The keys of the views, in the order of [`Show`].
 const VIEWS: [Key; 8] =
     [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5, Key::Num6, Key::Num7, Key::Num8];
+
+/// The keys of the standard views, in the order of [`StandardView`].
+const SIDES: [Key; 7] = [Key::F1, Key::F2, Key::F3, Key::F4, Key::F5, Key::F6, Key::F7];
 
 /// How far the wheel scrolls, in points, to magnify by e.
 const SCROLL_PER_ZOOM: f32 = 300.0;
@@ -70,6 +75,9 @@ pub fn keys(context: &Context, viewer: &mut Viewer, panel_hidden: &mut bool) {
             Key::S => viewer.save_screenshot(),
             Key::H => *panel_hidden = !*panel_hidden,
             Key::Q => viewer.quit = true,
+            _ if let Some(index) = SIDES.iter().position(|side| *side == key) => {
+                viewer.move_camera(Move::To(StandardView::value_variants()[index]))
+            }
             _ => {
                 let view = VIEWS.iter().zip(Show::value_variants()).find(|view| *view.0 == key);
                 viewer.settings.show = view.map_or(viewer.settings.show, |view| *view.1);

@@ -99,7 +99,7 @@ impl Worker {
         self.assets.files().iter().for_each(|file| self.watch.add(file));
         let scene = Arc::new(scene?);
         let model_bounds = match Model::is_model_file(path) {
-            true if *styling == Styling::default() => Some(scene.bounds()),
+            true if *styling == styling.for_any_scene() => Some(scene.bounds()),
             true => Some(Scene::open_with(path, &Styling::default(), &mut self.assets)?.bounds()),
             false => None,
         };

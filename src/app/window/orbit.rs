@@ -5,6 +5,7 @@ use std::f64::consts::PI;
 use anyhow::Result;
 use glam::{DAffine3, DVec2, DVec3};
 
+use crate::scene::StandardView;
 use crate::shot::framed_bounds;
 use crate::{Camera, Scene, Size, Viewpoint};
 
@@ -20,6 +21,7 @@ pub enum Move {
     Zoom(f64),
     /// Brings the whole scene into view, from the same side.
     Fit,
+    To(StandardView),
 }
 
 /// The scene's own camera, until the user moves it.
@@ -84,7 +86,18 @@ impl Orbit {
             Move::Turn(drag) => turned(view, drag * PI / f64::from(size.height)),
             Move::Pan(drag) => panned(view, drag),
             Move::Zoom(factor) => zoomed(view, factor, framed_bounds(scene).diagonal()),
-            Move::Fit => fitted(view, scene),
+            Move::Fit => view.fitted(scene),
+            Move::To(side) => {
+                let mut view = Viewpoint {
+                    perspective: false,
+                    center: size.extent() / 2.0,
+                    near: None,
+                    far: None,
+                    ..view
+                };
+                view.look_along(side.toward_eye(view.up));
+                view.fitted(scene)
+            }
         });
     }
 
@@ -145,20 +158,6 @@ fn zoomed(mut view: Viewpoint, factor: f64, scene_size: f64) -> Viewpoint {
     } else {
         let seen = f64::from(view.size.height) / view.focal.y;
         view.focal *= seen / shrunk(seen);
-    }
-    view
-}
-
-fn fitted(mut view: Viewpoint, scene: &Scene) -> Viewpoint {
-    let bounds = framed_bounds(scene);
-    view.target = bounds.center();
-    view.world_from_eye.translation = view.eye_at(view.framing_distance(scene));
-    if !view.perspective {
-        let eye_from_world = view.world_from_eye.inverse();
-        let corners = bounds.corners().map(|corner| eye_from_world.transform_point3(corner));
-        let reach = corners.map(|corner| corner.truncate().abs()).into_iter().reduce(DVec2::max);
-        let reach = reach.unwrap_or_default().max(DVec2::splat(1e-3 * bounds.diagonal()));
-        view.focal = DVec2::splat((0.45 * view.size.extent() / reach).min_element());
     }
     view
 }

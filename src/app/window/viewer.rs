@@ -153,10 +153,14 @@ impl Viewer {
         (self.orbit.near, self.orbit.far) = (frame.near, frame.far);
     }
 
-    /// Opens another scene. One model takes over the styling of the last, but for its section's place.
+    /// Opens another scene. One model takes over the styling of the last, but for its section's place and its parts.
     pub fn open(&mut self, path: PathBuf) {
         let mut styling = match Model::is_model_file(&path) {
-            true => self.loader.source().styling,
+            true => Styling {
+                hide: Vec::new(),
+                uncut: Vec::new(),
+                ..self.loader.source().styling.clone()
+            },
             false => Styling::default(),
         };
         styling.section.iter_mut().for_each(|section| section.at = None);

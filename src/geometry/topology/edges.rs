@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::adjacency::{Adjacency, Side};
 use super::seams::{self, Border, Seam};
-use super::specks::{firm_up_loops, piece_sizes, without_specks};
+use super::specks::{Piece, firm_up_loops, pieces, without_specks};
 use crate::geometry::Mesh;
 use crate::geometry::mesh::CREASE_ANGLE;
 use crate::simd::with_avx2;
@@ -24,7 +24,7 @@ pub struct Edges {
     /// The `face` and `other` of each edge again, packed for the search of rims. A twisted edge has
     /// no `other` here, so that it is always looked at.
     faces: Vec<[u32; 2]>,
-    piece_sizes: FxHashMap<u32, f64>,
+    pieces: FxHashMap<u32, Piece>,
 }
 
 /// Where one face ends, or two meet. Where more meet, there is one of these for each pair.
@@ -41,6 +41,9 @@ pub(super) struct Edge {
     /// The plane in which a drawing takes the surface to go on, with its front on the side of `face`'s.
     /// Where the surface ends, this is `face` itself.
     beyond: u32,
+    /// That of the angle by which the surface turns here. It is -1 where the surface ends or branches.
+    cosine: f32,
+    /// At the default crease angle.
     pub bend: Bend,
 }
 
@@ -55,11 +58,12 @@ pub(super) enum Bend {
 }
 
 /// Which edges a drawing shows.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub enum Features {
     /// Where the surface ends, or turns away from the eye.
     Silhouettes,
-    SilhouettesAndCreases,
+    /// Those, and the edges at which it turns by more than this many radians.
+    SilhouettesAndCreases(f32),
 }
 
 impl Bend {
@@ -73,7 +77,7 @@ impl Bend {
     }
 
     fn at_seam(seam: &Seam) -> Self {
-        if seam.sharp { Self::Firm } else { Self::Smooth }
+        if seam.cosine < CREASE_ANGLE.cos() { Self::Firm } else { Self::Smooth }
     }
 }
 
@@ -93,16 +97,18 @@ impl Edges {
         }
         let faces = |edge: &Edge| [edge.face, if edge.twisted { u32::MAX } else { edge.other }];
         let faces = list.iter().map(faces).collect();
-        let mut edges = Self { list, planes, faces, piece_sizes: piece_sizes(mesh) };
+        let mut edges = Self { list, planes, faces, pieces: FxHashMap::default() };
 
         let border = |(index, edge)| Border::new(index, edge, mesh, &DAffine3::IDENTITY);
         let borders: Vec<_> = edges.borders().map(border).collect();
         for (_, seam) in seams::find(&borders, mesh.bounds().diagonal(), |_| DAffine3::IDENTITY) {
             let edge = &mut edges.list[seam.edge];
             (edge.beyond, edge.bend) = (edges.planes.len() as u32, Bend::at_seam(&seam));
+            edge.cosine = seam.cosine;
             edges.planes.push(seam.beyond);
         }
         firm_up_loops(&mut edges.list);
+        edges.pieces = pieces(mesh, &edges.list);
         edges
     }
 
@@ -129,19 +135,27 @@ impl Edges {
         let beyond_seams: Vec<_> = seams.iter().map(|seam| seam.beyond).collect();
         let mut seams = seams.iter().zip(facing(&beyond_seams, eye.as_vec4())).peekable();
         let facing = self.facing(eye);
+        let crease_cosine = match features {
+            Features::Silhouettes => f32::MIN,
+            // Rounding alone bends a flat face by a little.
+            Features::SilhouettesAndCreases(angle) => angle.cos().min(0.999_999),
+        };
         let drawn = |(index, edge): (usize, &Edge)| {
             let own = facing[edge.face as usize];
-            let (turns, bend) = match seams.next_if(|(seam, _)| seam.edge == index) {
-                Some((seam, beyond)) => (own != beyond, Bend::at_seam(seam)),
-                None => {
-                    (edge.beyond == edge.face || own != facing[edge.beyond as usize], edge.bend)
-                }
+            let (turns, cosine, bend) = match seams.next_if(|(seam, _)| seam.edge == index) {
+                Some((seam, beyond)) => (own != beyond, seam.cosine, Bend::at_seam(seam)),
+                None => (
+                    edge.beyond == edge.face || own != facing[edge.beyond as usize],
+                    edge.cosine,
+                    edge.bend,
+                ),
             };
-            let is_crease = features == Features::SilhouettesAndCreases && bend != Bend::Smooth;
-            (turns || is_crease).then_some(Edge { bend, ..*edge })
+            let is_crease = cosine < crease_cosine;
+            (turns || is_crease)
+                .then_some(Edge { bend: if is_crease { bend } else { Bend::Smooth }, ..*edge })
         };
         let drawn: Vec<_> = self.list.iter().enumerate().filter_map(drawn).collect();
-        without_specks(&drawn, mesh, &self.piece_sizes, longest_speck)
+        without_specks(&drawn, mesh, &self.pieces, eye, longest_speck)
     }
 
     /// For each triangle, whether its front faces a point (w = 1) or a direction (w = 0). A few more
@@ -195,6 +209,7 @@ fn pairs([low, high]: [u32; 2], sides: &[Side]) -> impl Iterator<Item = Edge> {
         other: other.face(),
         twisted: side.is_backward() == other.is_backward(),
         beyond: side.face(),
+        cosine: -1.0,
         bend: Bend::Firm,
     };
     sides.iter().zip(sides.iter().rev()).take(sides.len().div_ceil(2)).map(pair)
@@ -219,11 +234,12 @@ fn classify(edge: &mut Edge, sides: &[Side], planes: &mut Vec<Vec4>) {
     let has_third_wing =
         sides.len() > MOST_SIDES || others.any(|side| differs(&side, wing(beyond)));
     let is_sliver = own == DVec3::ZERO || normal(beyond.face()) == Vec3::ZERO;
-    edge.bend = match (has_third_wing, is_sliver) {
-        (true, _) => Bend::Firm,
-        (false, true) => Bend::Smooth,
-        (false, false) => Bend::of(-wing(beyond).dot(own) as f32),
+    edge.cosine = match (has_third_wing, is_sliver) {
+        (true, _) => -1.0,
+        (false, true) => 1.0,
+        (false, false) => -wing(beyond).dot(own) as f32,
     };
+    edge.bend = Bend::of(edge.cosine);
     edge.beyond = beyond.face();
     if beyond.is_backward() == is_backward {
         edge.beyond = planes.len() as u32;

@@ -11,7 +11,6 @@ use rstar::primitives::{GeomWithData, Line};
 
 use super::WIDEST_CRACK;
 use super::edges::Edge;
-use crate::geometry::mesh::CREASE_ANGLE;
 use crate::geometry::{Bounds, Mesh, Plane};
 
 /// Where along a border its neighbours are looked for. It is a seam if there is one at each place.
@@ -31,8 +30,8 @@ pub struct Seam {
     pub(super) edge: usize,
     /// The plane of the face beyond it, in the mesh's space, with its front on the same side of the surface.
     pub(super) beyond: Vec4,
-    /// The two faces meet at a crease.
-    pub(super) sharp: bool,
+    /// That of the angle by which the surface turns from one face to the other.
+    pub(super) cosine: f32,
 }
 
 /// Where a face ends, in the space in which borders are compared.
@@ -106,13 +105,13 @@ pub(super) fn find(
                 .min_by(|a, b| bend(a).total_cmp(&bend(b)))
         };
         let neighbours = PROBES.into_iter().map(neighbour_at).collect::<Option<Vec<_>>>()?;
-        let sharp = neighbours.iter().any(|other| bend(other) > -f64::from(CREASE_ANGLE.cos()));
+        let cosine = neighbours.iter().map(|other| -bend(other)).fold(1.0, f64::min) as f32;
         // The neighbour may be wound either way. Wound as this face is, it would run backward here.
         let backward = neighbours[0].along * -neighbours[0].along.dot(own.along).signum();
         let plane = Plane::new(own.ends[0], backward.cross(neighbours[0].inward));
         let in_mesh = plane.pulled_back(&space_from_mesh(index));
         let beyond = (in_mesh.equation() / in_mesh.normal.length()).as_vec4();
-        Some((index, Seam { edge: own.edge, beyond, sharp }))
+        Some((index, Seam { edge: own.edge, beyond, cosine }))
     };
     borders.par_iter().enumerate().with_min_len(1024).filter(has_face).filter_map(seam).collect()
 }

@@ -9,7 +9,7 @@ use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3, Vec2, Vec3, Vec4};
 use zstencil::Size;
 use zstencil::model::{Alpha, Material, Model, Texture};
 use zstencil::plan::Blend;
-use zstencil::scene::{Description, Light, Mask, Object};
+use zstencil::scene::{Description, Light, Mask, Object, Section};
 
 use crate::kit::{decode, position};
 
@@ -159,14 +159,26 @@ impl Body {
         hits.sort_by(|a, b| a.t.total_cmp(&b.t));
         hits.dedup_by(|a, b| a.front == b.front && (a.t - b.t).abs() < 1e-12 * a.t.abs());
 
-        if let Some(section) = self.object.section {
-            let t = section.normal.dot(section.point - origin) / section.normal.dot(direction);
+        let planes = &self.object.section;
+        let is_before =
+            |plane: &Section, t: f64| plane.normal.dot(origin + direction * t - plane.point) >= 0.0;
+        let cap = |(index, plane): (usize, &Section)| {
+            let t = plane.normal.dot(plane.point - origin) / plane.normal.dot(direction);
             let beyond = |front| hits.iter().filter(|hit| hit.t > t && hit.front == front).count();
-            let in_solid = beyond(false) != beyond(true);
-            hits.retain(|hit| section.normal.dot(origin + direction * hit.t - section.point) < 0.0);
-            let (color, normal) = (decode(section.cap.unwrap().0), facing(section.normal));
-            hits.extend(in_solid.then_some(Hit { t, body, normal, front: true, color }));
-        }
+            let is_on_cut =
+                (0..planes.len()).all(|other| other == index || is_before(&planes[other], t));
+            let (color, normal) = (decode(plane.cap.unwrap().0), facing(plane.normal));
+            (is_on_cut && beyond(false) != beyond(true)).then_some(Hit {
+                t,
+                body,
+                normal,
+                front: true,
+                color,
+            })
+        };
+        let caps: Vec<_> = planes.iter().enumerate().filter_map(cap).collect();
+        hits.retain(|hit| planes.is_empty() || !planes.iter().all(|plane| is_before(plane, hit.t)));
+        hits.extend(caps);
         hits.retain(|hit| hit.t > 0.0);
         hits
     }

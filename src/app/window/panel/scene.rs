@@ -9,7 +9,7 @@ use crate::Mechanism;
 use crate::app::window::orbit::Move;
 use crate::app::window::viewer::Viewer;
 use crate::geometry::Bounds;
-use crate::scene::{Axis, BUILT_IN, SectionAt, Styling};
+use crate::scene::{Axis, BUILT_IN, SectionAt, Side, StandardView, Styling};
 
 pub fn show(ui: &mut Ui, viewer: &mut Viewer) {
     source(ui, viewer);
@@ -17,9 +17,9 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer) {
     let loaded = viewer.loaded.as_ref().filter(|it| it.path == viewer.loader.source().path);
     if let Some(bounds) = loaded.and_then(|loaded| loaded.model_bounds) {
         ui.separator();
-        let before = viewer.loader.source().styling;
-        let after = styling(ui, before, &bounds);
-        if after != before {
+        let before = &viewer.loader.source().styling;
+        let after = styling(ui, before.clone(), &bounds);
+        if after != *before {
             viewer.restyle(after);
         }
     }
@@ -66,18 +66,40 @@ fn styling(ui: &mut Ui, mut styling: Styling, bounds: &Bounds) -> Styling {
         }
     });
     optional(ui, "Lines", "none", &mut styling.lines);
-    let mut axis = styling.section.map(|section| section.axis);
-    optional(ui, "Section", "none", &mut axis);
-    styling.section = axis.map(|axis| {
-        let at = styling.section.filter(|section| section.axis == axis).and_then(|it| it.at);
-        let index = axis as usize;
-        let mut place = at.unwrap_or(bounds.center()[index]);
-        let slider = Slider::new(&mut place, bounds.min[index]..=bounds.max[index]);
-        ui.spacing_mut().slider_width = 240.0;
-        let moved = ui.add(slider.clamping(egui::SliderClamping::Edits)).changed();
-        SectionAt { axis, at: if moved { Some(place) } else { at } }
-    });
+    heading(ui, "Section");
+    for &axis in Axis::value_variants() {
+        ui.horizontal(|ui| section(ui, &mut styling, axis, bounds));
+    }
     styling
+}
+
+/// A switch for the cut across one axis, and while it is on, its place and its side.
+fn section(ui: &mut Ui, styling: &mut Styling, axis: Axis, bounds: &Bounds) {
+    let found = styling.section.iter().position(|cut| cut.axis == axis);
+    if ui.checkbox(&mut found.is_some(), words(&axis).0).changed() {
+        styling.section.retain(|cut| cut.axis != axis);
+        styling.section.extend(found.is_none().then_some(SectionAt {
+            axis,
+            at: None,
+            removes: None,
+        }));
+        if styling.section.is_empty() {
+            styling.uncut.clear();
+        }
+    } else if let Some(index) = found {
+        let (coordinate, removes_positive) =
+            (axis as usize, styling.normal_of(&styling.section[index]).element_sum() > 0.0);
+        let cut = &mut styling.section[index];
+        if ui.button("Flip").clicked() {
+            cut.removes = Some(if removes_positive { Side::Negative } else { Side::Positive });
+        }
+        let mut place = cut.at.unwrap_or(bounds.center()[coordinate]);
+        let slider = Slider::new(&mut place, bounds.min[coordinate]..=bounds.max[coordinate]);
+        ui.spacing_mut().slider_width = 170.0;
+        if ui.add(slider.clamping(egui::SliderClamping::Edits)).changed() {
+            cut.at = Some(place);
+        }
+    }
 }
 
 /// Each plane keeps a little way from the other, since a camera whose planes meet is an error.
@@ -137,6 +159,14 @@ fn rendering(ui: &mut Ui, viewer: &mut Viewer) {
 
 fn actions(ui: &mut Ui, viewer: &mut Viewer) {
     heading(ui, "Camera");
+    ui.horizontal_wrapped(|ui| {
+        ui.spacing_mut().item_spacing.x = 4.0;
+        for side in StandardView::value_variants() {
+            if ui.button(words(side).0).clicked() {
+                viewer.move_camera(Move::To(*side));
+            }
+        }
+    });
     ui.horizontal_wrapped(|ui| {
         if ui.button("Fit").clicked() {
             viewer.move_camera(Move::Fit);
