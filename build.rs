@@ -12,13 +12,20 @@ use zstencil_link_glslang as _;
 /// The variants of every vertex shader for meshes: see `shaders/mesh_vertex.glsl`.
 const MESH_VERTEX: &[&str] = &["", "CLIPPED", "G_BUFFER", "CLIPPED G_BUFFER"];
 /// The variants of every fragment shader for meshes: see `shaders/mesh_fragment.glsl`.
-const MESH_FRAGMENT: &[&str] =
-    &["", "WRITES_DEPTH", "PEEL", "PEEL MULTISAMPLED", "G_BUFFER", "WRITES_DEPTH G_BUFFER"];
+const MESH_FRAGMENT: &[&str] = &[
+    "",
+    "WRITES_DEPTH",
+    "PEEL",
+    "PEEL MULTISAMPLED",
+    "COLLECT",
+    "G_BUFFER",
+    "WRITES_DEPTH G_BUFFER",
+];
 
 /// Each shader, and for each of its variants the macros to define. A variant is only for what a
 /// specialization constant cannot change: an output, a capability or the type of a sampler.
 /// `src/gpu/shaders.rs` chooses among them by these names.
-const SHADERS: [(&str, &[&str]); 21] = [
+const SHADERS: [(&str, &[&str]); 23] = [
     ("flat.vert", MESH_VERTEX),
     ("flat.frag", MESH_FRAGMENT),
     ("gouraud.vert", MESH_VERTEX),
@@ -34,6 +41,8 @@ const SHADERS: [(&str, &[&str]); 21] = [
     ("ribbon.frag", &["", "MULTISAMPLED", "SHORT"]),
     ("stroke.vert", &[""]),
     ("stroke.frag", &["", "MULTISAMPLED"]),
+    ("dot.vert", &[""]),
+    ("dot.frag", &[""]),
     ("full_screen.vert", &["", "G_BUFFER"]),
     ("rectangles.vert", &[""]),
     ("row_distances.frag", &["", "MULTISAMPLED"]),

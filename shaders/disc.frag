@@ -13,4 +13,5 @@ void main() {
     test_fragment();
     identify_fragment();
     result = color;
+    collect_fragment(result);
 }

@@ -11,4 +11,5 @@ void main() {
     test_fragment();
     identify_fragment();
     result = color;
+    collect_fragment(result);
 }

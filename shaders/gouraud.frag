@@ -14,4 +14,5 @@ void main() {
     identify_fragment();
     vec3 color = TWO_SIDED ? mix(back_color, front_color.rgb, bvec3(gl_FrontFacing)) : front_color.rgb;
     result = output_material(vec4(color, front_color.a));
+    collect_fragment(result);
 }

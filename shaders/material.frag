@@ -57,4 +57,5 @@ void main() {
 
     color.rgb = color.rgb * (light() * hatching()) + emission;
     result = OWN_COLOR ? output_material(color) : emission_or_paint;
+    collect_fragment(result);
 }

@@ -4,6 +4,8 @@
 //   WRITES_DEPTH         for a w-buffer, or to imitate a buffer of few bits
 //   PEEL                 for depth peeling: it also drops what is not nearer than the snapshot
 //   PEEL + MULTISAMPLED  the same, where the snapshot has several samples in each pixel
+//
+// The variant COLLECT appends each sample that passes the tests to a list: see src/plan/fragments.rs.
 
 #include "depth.glsl"
 
@@ -63,4 +65,22 @@ void test_fragment() {
 #endif
 #endif
     if (SCISSOR_IN_SHADER && any(lessThan(gl_FragCoord.xy, vec2(pass.area.xy)))) discard;
+}
+
+#ifdef COLLECT
+// A shader that writes to memory runs before the depth and stencil tests, unless it asks for them first.
+layout(early_fragment_tests) in;
+layout(set = 0, binding = 2, std430) buffer FragmentList {
+    uint fragment_count;  // it goes on counting when the list is full, so that the host can make room
+    writeonly uvec4 fragments[];
+};
+#endif
+
+void collect_fragment(vec4 color) {
+#ifdef COLLECT
+    uint index = atomicAdd(fragment_count, 1);
+    uint place = uint(gl_FragCoord.y) << 18 | uint(gl_FragCoord.x) << 4 | uint(gl_SampleID);
+    uvec4 fragment = uvec4(place, floatBitsToUint(gl_FragCoord.z), packHalf2x16(color.rg), packHalf2x16(color.ba));
+    if (index < uint(fragments.length())) fragments[index] = fragment;
+#endif
 }

@@ -7,7 +7,7 @@ use crate::gpu::Readback;
 use crate::plan::OcclusionQuery;
 
 /// One more than the most translucent surfaces that may lie behind one another.
-const MAX_LAYERS: u32 = 256;
+pub const MAX_LAYERS: u32 = 256;
 
 /// It learns from each frame, since the next is usually much like it.
 pub struct LayerGuess(u32);

@@ -1,5 +1,7 @@
 //! One frame: compose, tune, submit, wait, read. `batch.rs` draws many.
 
+use std::time::{Duration, Instant};
+
 use crate::compose::{AmodalPlan, Rasterizer, Scope, amodal_plans, compose};
 use crate::error::{Result, ensure};
 use crate::frame::{Frame, FrameMut, Lengths};
@@ -22,6 +24,8 @@ pub struct Renderer {
     pub(crate) layers: LayerGuess,
     /// The same device, opened again for batches: see `workers.rs`.
     pub(crate) workers: Vec<Self>,
+    /// Spent on frames so far, outside the driver.
+    host_time: Duration,
 }
 
 /// A frame whose drawings the device has been given.
@@ -44,7 +48,7 @@ impl Renderer {
     }
 
     pub(crate) fn on(gpu: Gpu) -> Self {
-        Self { gpu, layers: LayerGuess::default(), workers: Vec::new() }
+        Self { gpu, layers: LayerGuess::default(), workers: Vec::new(), host_time: Duration::ZERO }
     }
 
     /// The device that was opened.
@@ -55,6 +59,19 @@ impl Renderer {
     /// The bytes of device memory that it holds now.
     pub fn device_memory(&self) -> u64 {
         self.gpu.memory() + self.workers.iter().map(Self::device_memory).sum::<u64>()
+    }
+
+    /// The time that its frames have taken so far outside the driver: in choosing draws, in culling, and in
+    /// filling arrays. The times of a batch's workers add up, although they run at once.
+    pub fn host_time(&self) -> Duration {
+        self.host_time + self.workers.iter().map(Self::host_time).sum::<Duration>()
+    }
+
+    fn timed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (start, in_driver) = (Instant::now(), self.gpu.time_in_driver);
+        let result = work(self);
+        self.host_time += start.elapsed().saturating_sub(self.gpu.time_in_driver - in_driver);
+        result
     }
 
     /// Renders a scene with its own camera.
@@ -77,6 +94,10 @@ impl Renderer {
 
     /// Composes, tunes and submits each drawing of a frame, and does not wait for them.
     pub(crate) fn start<'a>(&mut self, shot: Shot<'a>) -> Result<Started<'a>> {
+        self.timed(|renderer| renderer.submit_drawings(shot))
+    }
+
+    fn submit_drawings<'a>(&mut self, shot: Shot<'a>) -> Result<Started<'a>> {
         let Options { outputs, msaa, alpha_cutoff, ref until, .. } = *shot.options;
         let lengths = self.lengths(outputs, shot.size, shot.scene.labels().len())?;
         ensure!(
@@ -99,6 +120,10 @@ impl Renderer {
 
     /// Waits for each drawing of a frame, and reads it into `arrays`.
     pub(crate) fn finish(&mut self, started: Started, arrays: &mut FrameMut) -> Result<()> {
+        self.timed(|renderer| renderer.read_drawings(started, arrays))
+    }
+
+    fn read_drawings(&mut self, started: Started, arrays: &mut FrameMut) -> Result<()> {
         let Started { shot, lengths, drawings } = started;
         let given = arrays.lengths();
         ensure!(

@@ -7,6 +7,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use super::bench::Output;
 use crate::inspect::{Language, Show};
 use crate::plan::{DepthFormat, DepthMode};
 use crate::scene::{Axis, LineStyle, Rgba, SectionAt, StandardView, Styling};
@@ -335,6 +336,9 @@ pub struct PrecisionArgs {
 
 #[derive(Args)]
 pub struct BenchArgs {
+    /// The arrays to read back
+    #[arg(long, value_name = "OUTPUT", value_delimiter = ',', default_value = "color,depth")]
+    pub outputs: Vec<Output>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

@@ -8,12 +8,31 @@ use serde_json::json;
 use super::args::BenchArgs;
 use super::{expect_frames, json, open};
 use crate::scene::Assets;
-use crate::{Camera, DeviceOptions, Workers};
+use crate::{Camera, DeviceOptions, Options, Outputs, Renderer, Workers};
 
 const WARM_UP_FRAMES: usize = 3;
 
+/// One field of [`Outputs`].
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Output {
+    Color,
+    Depth,
+    Ids,
+    Stencil,
+    Normals,
+    Amodal,
+}
+
+fn outputs(named: &[Output]) -> Outputs {
+    use Output::*;
+    let [color, depth, ids, stencil, normals, amodal] =
+        [Color, Depth, Ids, Stencil, Normals, Amodal].map(|it| named.contains(&it));
+    Outputs { color, depth, ids, stencil, normals, amodal }
+}
+
 pub fn run(args: &BenchArgs, device: &DeviceOptions) -> Result<String> {
-    let (listed, options) = (args.cameras.listed()?, args.frame.options());
+    let listed = args.cameras.listed()?;
+    let options = Options { outputs: outputs(&args.outputs), ..args.frame.options() };
     let frames = args.cameras.frames(listed.as_deref())?;
     expect_frames(frames.len(), device);
     let (scene, mut renderer) = open(&args.scene, device, &mut Assets::default())?;
@@ -23,18 +42,20 @@ pub fn run(args: &BenchArgs, device: &DeviceOptions) -> Result<String> {
     // Every worker must be opened, and compile its pipelines, before the clock starts.
     let warm_up =
         renderer.workers_for(cameras.len()).map_or(WARM_UP_FRAMES, Workers::fewest_frames);
-    let mut run =
-        |cameras: &[Camera]| renderer.render_each(&scene, cameras, &options, |_, _| Ok(()));
-    run(&vec![cameras[0].clone(); warm_up])?;
-    let start = Instant::now();
-    run(cameras)?;
+    let run = |renderer: &mut Renderer, cameras: &[Camera]| {
+        renderer.render_each(&scene, cameras, &options, |_, _| Ok(()))
+    };
+    run(&mut renderer, &vec![cameras[0].clone(); warm_up])?;
+    let (start, host_before) = (Instant::now(), renderer.host_time());
+    run(&mut renderer, cameras)?;
     let (frames, device) = (cameras.len(), &renderer.adapter().name);
-    let ms_per_frame = start.elapsed().as_secs_f64() * 1000.0 / frames as f64;
+    let [ms_per_frame, host_ms] = [start.elapsed(), renderer.host_time() - host_before]
+        .map(|total| total.as_secs_f64() * 1000.0 / frames as f64);
     if args.json {
         let (size, triangles) = (size.to_string(), scene.triangles());
         return json(&json!({
-            "ms_per_frame": ms_per_frame, "frames": frames, "size": size, "msaa": options.msaa,
-            "triangles": triangles, "device": device,
+            "ms_per_frame": ms_per_frame, "host_ms": host_ms, "frames": frames, "size": size,
+            "msaa": options.msaa, "triangles": triangles, "device": device,
         }));
     }
     Ok(format!(

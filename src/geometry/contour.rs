@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3, Vec4};
 
-use super::{Bounds, Plane};
+use super::{Bounds, BoxTree, Plane};
 
 /// The segments along which one solid was cut, with those of its cavities. They run counter-clockwise
 /// around the solid, as seen from the plane's front.
@@ -77,19 +77,24 @@ impl Contour {
 pub fn join_cavities(contours: Vec<Contour>, plane: &Plane) -> Vec<Contour> {
     let (mut solids, cavities): (Vec<_>, Vec<_>) =
         contours.into_iter().partition(|contour| contour.area(plane) > 0.0);
-    for cavity in cavities {
-        let inner = cavity.bounds();
-        let holds_it = |solid: &&mut Contour| {
-            let outer = solid.bounds();
-            inner.corners().iter().all(|&c| outer.distance_to(c) <= 1e-4 * outer.diagonal())
-        };
-        let by_area = |a: &&mut Contour, b: &&mut Contour| a.area(plane).total_cmp(&b.area(plane));
-        let encloses = |solid: &&mut Contour| solid.area(plane) > -cavity.area(plane);
+    if cavities.is_empty() {
+        return solids;
+    }
+    let areas = Vec::from_iter(solids.iter().map(|solid| solid.area(plane)));
+    let boxes = solids.iter().map(Contour::bounds).map(|it| it.grown(1e-4 * it.diagonal()));
+    let tree = BoxTree::new(boxes);
+    let smallest_around = |cavity: &Contour| {
+        let (inner, area) = (cavity.bounds(), -cavity.area(plane));
         let point = cavity.segments[0][0].midpoint(cavity.segments[0][1]);
-        let surrounds = |solid: &&mut Contour| solid.surrounds(point, plane);
-        match solids.iter_mut().filter(holds_it).filter(encloses).filter(surrounds).min_by(by_area)
-        {
-            Some(solid) => solid.segments.extend(cavity.segments),
+        let around = tree.find(|outer| outer.intersection(&inner) == inner).into_iter();
+        around
+            .filter(|&solid| areas[solid] > area && solids[solid].surrounds(point, plane))
+            .min_by(|&a, &b| areas[a].total_cmp(&areas[b]))
+    };
+    let owners = Vec::from_iter(cavities.iter().map(smallest_around));
+    for (cavity, owner) in cavities.into_iter().zip(owners) {
+        match owner {
+            Some(solid) => solids[solid].segments.extend(cavity.segments),
             // Inside nothing, it is a solid that was wound inside out.
             None => solids.push(cavity),
         }

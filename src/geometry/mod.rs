@@ -1,6 +1,7 @@
 //! Meshes, materials, and what can be known of them without a scene.
 
 mod bounds;
+mod box_tree;
 mod cluster;
 mod color;
 mod contour;
@@ -26,6 +27,7 @@ pub use rect::{Rect, Size};
 pub use volume::Volume;
 
 pub(crate) use bounds::largest_scale;
+pub(crate) use box_tree::BoxTree;
 pub(crate) use cluster::Cluster;
 pub(crate) use color::decode_srgb;
 pub(crate) use contour::{Contour, join_cavities};

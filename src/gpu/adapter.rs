@@ -60,11 +60,13 @@ pub enum Feature {
     PointPolygons,
     /// Without it, ids and normals take a drawing apart from that of colour.
     IndependentBlend,
+    /// For a pass that collects its fragments. Without it, translucency is always peeled.
+    FragmentStoresAndAtomics,
 }
 
 impl Feature {
     /// Every one.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::ShaderClipDistance,
         Self::DepthClamp,
         Self::DepthBiasClamp,
@@ -75,6 +77,7 @@ impl Feature {
         Self::LargePoints,
         Self::PointPolygons,
         Self::IndependentBlend,
+        Self::FragmentStoresAndAtomics,
     ];
 
     /// `subset` holds what only a portability driver may lack.
@@ -93,6 +96,7 @@ impl Feature {
             Self::FullDrawIndexUint32 => &mut features.full_draw_index_uint32,
             Self::LargePoints => &mut features.large_points,
             Self::IndependentBlend => &mut features.independent_blend,
+            Self::FragmentStoresAndAtomics => &mut features.fragment_stores_and_atomics,
             Self::PointPolygons => &mut subset.point_polygons,
         }
     }

@@ -150,20 +150,17 @@ impl Commands {
 
     /// Makes what copies wrote to buffers visible to a later reader.
     pub fn after_copies(&self, stage: Stage, access: Access) {
-        let barrier = vk::MemoryBarrier::default()
-            .src_access_mask(Access::TRANSFER_WRITE)
-            .dst_access_mask(access);
+        self.memory_barrier((Stage::TRANSFER, Access::TRANSFER_WRITE), (stage, access));
+    }
+
+    /// Makes what one stage wrote to buffers visible to a later reader.
+    pub fn memory_barrier(&self, writer: (Stage, Access), reader: (Stage, Access)) {
+        let barrier =
+            vk::MemoryBarrier::default().src_access_mask(writer.1).dst_access_mask(reader.1);
+        let (device, flags) = (&self.device().raw, vk::DependencyFlags::empty());
         // SAFETY: the buffer is recording, outside a render pass.
         unsafe {
-            self.device().raw.cmd_pipeline_barrier(
-                self.raw,
-                Stage::TRANSFER,
-                stage,
-                Default::default(),
-                &[barrier],
-                &[],
-                &[],
-            )
+            device.cmd_pipeline_barrier(self.raw, writer.0, reader.0, flags, &[barrier], &[], &[])
         }
     }
 }

@@ -18,8 +18,13 @@ pub const DILATION_SET: u32 = 3;
 /// No pass draws both a mesh and a dilation, so the two can share a number.
 pub const EMISSION_SET: u32 = DILATION_SET;
 
-/// The pass block and the ribbons' segments. Dynamic offsets move both through one buffer.
-const FRAME_BINDINGS: [DescriptorType; 2] = [DescriptorType::UNIFORM_BUFFER_DYNAMIC; 2];
+/// The pass block and the ribbons' segments. Dynamic offsets move both through one buffer. The third
+/// is the fragment list.
+const FRAME_BINDINGS: [DescriptorType; 3] = [
+    DescriptorType::UNIFORM_BUFFER_DYNAMIC,
+    DescriptorType::UNIFORM_BUFFER_DYNAMIC,
+    DescriptorType::STORAGE_BUFFER,
+];
 const IMAGE_BINDINGS: [DescriptorType; 1] = [DescriptorType::COMBINED_IMAGE_SAMPLER];
 
 /// Every graphics pipeline has the same layout, so a set stays bound when the pipeline changes.
@@ -118,9 +123,9 @@ impl DescriptorSet {
         }
     }
 
-    /// Points it at a buffer, with the range that each binding sees. The set must be idle.
-    pub fn point_at(&mut self, buffer: &Buffer, ranges: &[usize]) {
-        for ((binding, &kind), &range) in (0..).zip(self.types).zip(ranges) {
+    /// Points each binding at a buffer, with the range that it sees. The set must be idle.
+    pub fn point_at(&mut self, buffers: &[(&Buffer, usize)]) {
+        for ((binding, &kind), &(buffer, range)) in (0..).zip(self.types).zip(buffers) {
             let info =
                 [vk::DescriptorBufferInfo { buffer: *buffer.raw, offset: 0, range: range as u64 }];
             let write = vk::WriteDescriptorSet::default()

@@ -8,13 +8,14 @@ use gpu_allocator::MemoryLocation;
 use super::commands::Commands;
 use super::descriptors::{DescriptorSet, Layouts};
 use super::device::{Device, Owned};
+use super::fragment_list::FragmentList;
 use super::interface::PassBlock;
 use super::lavapipe::Pacer;
 use super::memory::Buffer;
 use super::readback::ReadbackLayout;
+use super::submission::Submission;
 use super::upload_buffer::UploadLayout;
 use crate::error::{Doing, Result, ensure};
-use crate::plan::Plan;
 
 /// Dynamic offsets have 32 bits, and some drivers take them as signed.
 const MAX_UPLOAD_BYTES: usize = 1 << 31;
@@ -27,6 +28,7 @@ pub struct FrameResources {
     pub upload: Buffer,
     /// What the device writes for the host: the finished images.
     pub readback: Buffer,
+    pub fragments: FragmentList,
     /// One occlusion query for each pass that asks for one, in order.
     pub queries: Owned<vk::QueryPool>,
     query_capacity: u32,
@@ -41,6 +43,7 @@ impl FrameResources {
             frame_set: layouts.frame_set("frame data")?,
             upload: upload_buffer(device, 0)?,
             readback: readback_buffer(device, 0)?,
+            fragments: FragmentList::new(device, 0)?,
             queries: query_pool(device, 1)?,
             query_capacity: 1,
             queries_in_use: 0,
@@ -51,7 +54,7 @@ impl FrameResources {
     /// Starts recording, with the plan's data in place and room for its results.
     pub fn begin(
         &mut self,
-        plan: &Plan,
+        Submission { plan, fragment_room, .. }: &Submission,
         upload: &UploadLayout,
         readback: &ReadbackLayout,
     ) -> Result<()> {
@@ -72,8 +75,12 @@ impl FrameResources {
             self.readback = readback_buffer(device, readback.size)?;
         }
         upload.write(&mut self.upload);
-        self.frame_set
-            .point_at(&self.upload, &[size_of::<PassBlock>(), UploadLayout::SEGMENT_RANGE]);
+        self.fragments.reset(device, *fragment_room)?;
+        self.frame_set.point_at(&[
+            (&self.upload, size_of::<PassBlock>()),
+            (&self.upload, UploadLayout::SEGMENT_RANGE),
+            (&self.fragments.buffer, self.fragments.range()),
+        ]);
 
         self.queries_in_use =
             plan.passes().iter().filter(|pass| pass.query.is_some()).count() as u32;

@@ -8,7 +8,7 @@ use glam::{IVec4, Mat4, UVec4, Vec2, Vec4};
 
 use super::shaders::Shading;
 use crate::geometry::Rect;
-use crate::plan::{Draws, Hatch, InstanceData, Paint, Pass, Plan, Projected, Projector};
+use crate::plan::{Dot, Draws, Hatch, InstanceData, Paint, Pass, Plan, Projected, Projector};
 use crate::state::MAX_LIGHTS;
 
 /// The uniform block of one pass. The shader says what each field means.
@@ -91,6 +91,7 @@ impl PassBlock {
         match &pass.draws {
             Draws::Meshes(_) | Draws::Volume(_) => block.width = Hatch::width(plan.size),
             Draws::FullScreenTriangle(depth) => block.triangle_depth = *depth,
+            Draws::Dots(_) => {}
             Draws::Ribbons(ribbons) => {
                 (block.width, block.ribbon_dash) = (ribbons.width, ribbons.dash());
                 block.ribbon_setback = ribbons.setback.unwrap_or(0.0);
@@ -235,6 +236,27 @@ pub fn rectangle_input()
             input_rate: vk::VertexInputRate::INSTANCE,
         }],
         vec![rectangle],
+    )
+}
+
+/// The inputs of `dot.vert`.
+pub fn dot_input() -> (Vec<VertexInputBindingDescription>, Vec<VertexInputAttributeDescription>) {
+    let (binding, stride) = (Binding::Positions as u32, size_of::<Dot>() as u32);
+    let attributes = [
+        (0, Format::R16G16_UINT, offset_of!(Dot, pixel)),
+        (1, Format::R32_UINT, offset_of!(Dot, samples)),
+        (2, Format::R16G16B16A16_SFLOAT, offset_of!(Dot, color)),
+    ];
+    let attribute = |(location, format, offset)| VertexInputAttributeDescription {
+        location,
+        binding,
+        format,
+        offset: offset as u32,
+    };
+    let input_rate = vk::VertexInputRate::VERTEX;
+    (
+        vec![VertexInputBindingDescription { binding, stride, input_rate }],
+        attributes.map(attribute).into(),
     )
 }
 

@@ -10,6 +10,7 @@ mod commands;
 mod descriptors;
 mod device;
 mod dynamic_state;
+mod fragment_list;
 mod frame_resources;
 mod given;
 mod instance;
@@ -35,6 +36,7 @@ mod upload_buffer;
 pub mod window;
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 pub use adapter::{Adapter, DeviceOptions, Feature};
 pub use dynamic_state::DynamicState;
@@ -72,6 +74,8 @@ pub struct Gpu {
     meshes: Meshes,
     textures: Textures,
     pipelines: Pipelines,
+    /// Spent so far in recording commands, in submitting them and in waiting for them.
+    pub time_in_driver: Duration,
     device: Arc<Device>,
 }
 
@@ -111,6 +115,7 @@ impl Gpu {
             meshes: Meshes::default(),
             textures: Textures::new(),
             pipelines: Pipelines::new(&device)?,
+            time_in_driver: Duration::ZERO,
             device,
         })
     }
@@ -148,8 +153,9 @@ impl Gpu {
             None => FrameResources::new(&self.device, layouts)?,
         };
         let (upload, layout) = (UploadLayout::new(plan), ReadbackLayout::new(&submission));
-        resources.begin(plan, &upload, &layout)?;
+        resources.begin(&submission, &upload, &layout)?;
 
+        let start = Instant::now();
         let recorder = Recorder {
             device: &self.device.raw,
             commands: resources.commands.raw,
@@ -164,6 +170,7 @@ impl Gpu {
         };
         recorder.record(&render_passes, &layout)?;
         resources.commands.submit(Default::default())?;
+        self.time_in_driver += start.elapsed();
         self.saved = saved;
         Ok(InFlight { resources, layout, submission })
     }
@@ -171,10 +178,12 @@ impl Gpu {
     /// Waits for a submission's fence. Its results can be read until the next submission.
     pub fn wait(&mut self, in_flight: InFlight) -> Result<Readback<'_>> {
         let InFlight { mut resources, layout, submission } = in_flight;
+        let start = Instant::now();
         resources.commands.wait()?;
         let counts = resources.query_results()?;
+        self.time_in_driver += start.elapsed();
         let resources = self.idle.push_mut(resources);
-        Ok(Readback::new(submission, layout, resources.readback.bytes(), &counts))
+        Ok(Readback::new(submission, layout, resources, &counts))
     }
 
     /// Submits, and waits at once.

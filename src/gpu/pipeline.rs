@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::descriptors::Layouts;
 use super::device::{Device, Owned};
-use super::interface::{rectangle_input, vertex_input};
+use super::interface::{dot_input, rectangle_input, vertex_input};
 use super::pipeline_key::PipelineKey;
 use super::render_pass::Formats;
 use super::shaders::{Program, Shader};
@@ -77,6 +77,7 @@ impl Pipelines {
         let (bindings, attributes) = match key.program {
             Program::Mesh { shading, .. } => vertex_input(shading, &key.constants, key.homogeneous),
             Program::RowDistances | Program::Dilate => rectangle_input(),
+            Program::Dot => dot_input(),
             _ => Default::default(),
         };
         let vertex_input = vk::PipelineVertexInputStateCreateInfo::default()

@@ -69,7 +69,7 @@ impl PipelineKey {
         let topology = match (program, draw.map(|draw| &draw.elements)) {
             (Program::RowDistances | Program::Dilate, _) => vk::PrimitiveTopology::TRIANGLE_STRIP,
             (_, Some(Elements::Lines(_))) => vk::PrimitiveTopology::LINE_LIST,
-            (_, Some(Elements::Points(_))) => vk::PrimitiveTopology::POINT_LIST,
+            (Program::Dot, _) | (_, Some(Elements::Points(_))) => vk::PrimitiveTopology::POINT_LIST,
             _ => vk::PrimitiveTopology::TRIANGLE_LIST,
         };
         let fixed_part =
@@ -81,8 +81,9 @@ impl PipelineKey {
             constants,
             homogeneous: matches!(pass.draws, Draws::Volume(_)),
             // A depth that the shader writes is one for the whole pixel, unless it runs for each sample.
-            // So is the edge of a projected decal, or of a shadow from a map.
-            per_sample: plan.samples > 1 && (writes_depth || pass.projector.is_some()),
+            // So is the edge of a projected decal, or of a shadow from a map. And samples are collected one by one.
+            per_sample: plan.samples > 1
+                && (writes_depth || pass.collects || pass.projector.is_some()),
             topology,
             polygon_mode: pass.polygon_mode,
             cull_mode: pass.cull_mode(draw),
@@ -92,7 +93,11 @@ impl PipelineKey {
             depth_test: pass.depth.enabled().then_some(pass.depth.compare_op),
             depth_write: pass.depth.write,
             stencil: pass.stencil_enabled().then(|| pass.stencil_faces().map(fixed_part)),
-            color_mask: if paints { pass.color.write_mask } else { Default::default() },
+            color_mask: if paints && !pass.collects {
+                pass.color.write_mask
+            } else {
+                Default::default()
+            },
             blend: if paints { pass.color.blend } else { None },
         }
     }
@@ -112,7 +117,7 @@ fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) ->
             (plan.mapping.needs_shader() && pass.depth.enabled(), 0)
         }
         Draws::Ribbons(ribbons) => (ribbons.setback.is_some(), 0),
-        Draws::FullScreenTriangle(_) => (false, 0),
+        Draws::FullScreenTriangle(_) | Draws::Dots(_) => (false, 0),
         Draws::RowDistances(dilation) | Draws::Dilated(dilation) => {
             (false, dilation.radius.ceil() as u32)
         }
@@ -160,6 +165,7 @@ fn program(
         Draws::FullScreenTriangle(_) => return Program::FullScreenTriangle { paints, identifies },
         Draws::RowDistances(_) => return Program::RowDistances,
         Draws::Dilated(_) => return Program::Dilate,
+        Draws::Dots(_) => return Program::Dot,
     }
     let Constants { textured, emission_textured, vertex_colors, cutout, hatched, lamps, .. } =
         *constants;
@@ -182,7 +188,9 @@ fn program(
     let discards = matches!(shading, Shading::Disc | Shading::ProjectedDecal | Shading::ShadowMap)
         || [cutout, constants.scissor_in_shader].contains(&vk::TRUE)
         || (clipped && profile.clipping_needs_fragment_shader);
-    let fragment = if pass.peel {
+    let fragment = if pass.collects {
+        Some(FragmentDepth::Collected)
+    } else if pass.peel {
         Some(FragmentDepth::Peeled)
     } else if constants.own_depth == vk::TRUE {
         Some(FragmentDepth::Written)

@@ -41,7 +41,7 @@ pub enum ShortCut {
     OcclusionCulling,
     SnapshotCulling,
     DilationCulling,
-    BlendWithoutPeel,
+    SortedLayers,
 
     /// See `lavapipe/srgb.rs`.
     SrgbInShader,
@@ -95,7 +95,8 @@ impl Profile {
             short_cuts.extend([Pacing, HugePages]);
             // It needs `gl_FragCoord.z` to be the very depth that the rasterizer stores in each sample.
             // Vulkan does not promise that: SwiftShader gives every sample the depth of the pixel's centre.
-            short_cuts.extend(adapter.has(Feature::SampleRateShading).then_some(BlendWithoutPeel));
+            let needs = [Feature::SampleRateShading, Feature::FragmentStoresAndAtomics];
+            short_cuts.extend(needs.into_iter().all(|it| adapter.has(it)).then_some(SortedLayers));
         }
         let mut profile = Self {
             scissor_leaks: is_lavapipe,

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use bytemuck::cast_slice;
 
+use super::frame_resources::FrameResources;
 use super::{GBuffer, Submission};
-use crate::plan::{DepthFormat, OcclusionQuery, Step};
+use crate::plan::{DepthFormat, Fragment, OcclusionQuery, Step};
 use crate::simd::with_avx2;
 
 /// The bytes of one [`Step::ReadPixel`]. Its colour, depth and stencil each start on a multiple of four.
@@ -67,6 +68,8 @@ pub struct Readback<'a> {
     pub submission: Submission,
     /// Each occlusion query of the frame so far, in order, with the samples that passed.
     pub counts: Vec<(OcclusionQuery, u64)>,
+    /// What its passes collected, or how many fragments there were if they did not fit.
+    pub(crate) fragments: Result<&'a [Fragment], usize>,
     layout: ReadbackLayout,
     bytes: &'a [u8],
 }
@@ -75,13 +78,14 @@ impl<'a> Readback<'a> {
     pub(super) fn new(
         submission: Submission,
         layout: ReadbackLayout,
-        bytes: &'a [u8],
+        resources: &'a FrameResources,
         counts: &[u64],
     ) -> Self {
         let queries = submission.plan.passes().into_iter().filter_map(|pass| pass.query);
         let own = queries.zip(counts.iter().copied());
         let counts = submission.counted_earlier.iter().copied().chain(own).collect();
-        Self { submission, counts, layout, bytes }
+        let (bytes, fragments) = (resources.readback.bytes(), resources.fragments.read());
+        Self { submission, counts, fragments, layout, bytes }
     }
 
     fn image(&self, offset: Option<usize>, bytes_per_pixel: usize) -> &[u8] {

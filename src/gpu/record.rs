@@ -23,7 +23,7 @@ use super::transfer::Copier;
 use super::upload_buffer::{RIBBON_INDICES, SEGMENTS_PER_DRAW, UploadLayout};
 use crate::error::Result;
 use crate::geometry::Rect;
-use crate::plan::{Clear, Draws, Elements, MeshDraw, Pass, Ribbons, Step, Volume};
+use crate::plan::{Clear, Dot, Draws, Elements, MeshDraw, Pass, Ribbons, Step, Volume};
 
 /// What the G-buffer holds where there is no surface: id 0, and no normal.
 const NO_SURFACE: vk::ClearValue =
@@ -79,6 +79,7 @@ impl Recorder<'_> {
                 map.finish_drawing(&self.resources.commands);
             }
         }
+        self.resources.fragments.hand_to_host(&self.resources.commands);
         copier.read_back(self.submission.read_area);
         Ok(())
     }
@@ -179,6 +180,7 @@ impl Recorder<'_> {
         match &pass.draws {
             Draws::Ribbons(ribbons) => self.draw_ribbons(ribbons),
             Draws::Volume(volume) => self.draw_volume(volume),
+            Draws::Dots(dots) => self.draw_dots(dots),
             Draws::RowDistances(it) | Draws::Dilated(it) => self.draw_rectangles(&it.cover),
             // SAFETY: see `Recorder`. full_screen.vert makes its three vertices from their indices.
             _ => unsafe { self.device.cmd_draw(self.commands, 3, 1, 0, 0) },
@@ -272,6 +274,17 @@ impl Recorder<'_> {
             );
             self.device.cmd_draw(self.commands, 4, rectangles.len() as u32, 0, 0);
         }
+    }
+
+    fn draw_dots(&self, dots: &[Dot]) {
+        let (device, commands, binding) = (self.device, self.commands, Binding::Positions as u32);
+        let (buffer, offset) = (*self.resources.upload.raw, self.upload.offset(dots));
+        // SAFETY: see `Recorder`. The upload buffer holds one vertex for each dot.
+        unsafe {
+            device.cmd_bind_vertex_buffers(commands, binding, &[buffer], &[offset]);
+            device.cmd_draw(commands, dots.len() as u32, 1, 0, 0);
+        }
+        self.resources.pacer.after_draw(commands, dots.len());
     }
 
     /// ribbon.vert reads the segments from a uniform buffer, which holds only so many at a time.

@@ -87,6 +87,7 @@ pub enum Program {
     },
     RowDistances,
     Dilate,
+    Dot,
 }
 
 /// How the fragments of a mesh get their colour. A draw with no projector takes the first that can give it.
@@ -114,6 +115,8 @@ pub enum FragmentDepth {
     Written,
     /// It is written, and tested against the snapshot.
     Peeled,
+    /// It is tested before the shader, which appends the fragment to a list.
+    Collected,
 }
 
 impl Shading {
@@ -144,6 +147,7 @@ impl Program {
                 spirv("full_screen.vert", &[("G_BUFFER", identifies)])
             }
             Self::RowDistances | Self::Dilate => spirv("rectangles.vert", &[]),
+            Self::Dot => spirv("dot.vert", &[]),
         }
     }
 
@@ -156,6 +160,7 @@ impl Program {
                     ("WRITES_DEPTH", writes_depth),
                     ("PEEL", peels),
                     ("MULTISAMPLED", peels && multisampled),
+                    ("COLLECT", fragment? == FragmentDepth::Collected),
                     ("G_BUFFER", identifies),
                 ];
                 spirv(shading.files()[1], &macros)
@@ -169,6 +174,7 @@ impl Program {
                 spirv("flat.frag", &[("G_BUFFER", identifies)])
             }
             Self::RowDistances => spirv("row_distances.frag", &[("MULTISAMPLED", multisampled)]),
+            Self::Dot => spirv("dot.frag", &[]),
             Self::Dilate => spirv("dilate.frag", &[("MULTISAMPLED", multisampled)]),
         })
     }

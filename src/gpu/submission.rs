@@ -32,6 +32,8 @@ pub struct Submission {
     pub counted_earlier: Vec<(OcclusionQuery, u64)>,
     /// See [`lavapipe::srgb`].
     pub encodes_in_shader: bool,
+    /// How many fragments its passes may collect.
+    pub fragment_room: usize,
 }
 
 /// What a colour attachment holds.
@@ -141,6 +143,7 @@ impl Submission {
             will_be_resumed: false,
             counted_earlier: Vec::new(),
             encodes_in_shader: false,
+            fragment_room: 0,
             plan,
         }
     }

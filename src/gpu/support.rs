@@ -68,6 +68,8 @@ fn features_needed(pass: &Pass) -> impl Iterator<Item = Feature> {
     };
     let needs = [
         (Feature::ShaderClipDistance, pass.clip_plane.is_some()),
+        (Feature::FragmentStoresAndAtomics, pass.collects),
+        (Feature::SampleRateShading, pass.collects),
         (Feature::DepthClamp, pass.depth_clamp),
         (Feature::DepthBiasClamp, pass.depth.bias.clamp != 0.0),
         (Feature::FillModeNonSolid, pass.polygon_mode != vk::PolygonMode::FILL),

@@ -57,6 +57,7 @@ impl<'a> UploadLayout<'a> {
                     layout.add(&volume.triangles, 4);
                 }
                 Draws::RowDistances(it) | Draws::Dilated(it) => layout.add(&it.cover, 16),
+                Draws::Dots(dots) => layout.add(dots, 16),
                 Draws::FullScreenTriangle(_) => {}
             }
         }

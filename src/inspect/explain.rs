@@ -192,6 +192,7 @@ fn draws(scene: &Scene, draws: &Draws) -> Vec<String> {
             format!("one triangle over the image, at depth {depth}")
         }
         Draws::Volume(volume) => format!("shadow volumes: {} triangles", volume.triangles.len()),
+        Draws::Dots(dots) => format!("{} dots", dots.len()),
         Draws::RowDistances(it) | Draws::Dilated(it) => {
             format!(
                 "{}: a rectangle, each pixel of which looks {} px around",

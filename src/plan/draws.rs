@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, Mat4, Vec4};
 
-use super::Ribbons;
+use super::{Dot, Ribbons};
 use crate::geometry::{Cluster, Mesh, Rect, Size, Texture, Volume};
 
 /// What a pass draws. Cloning shares the data, and what is shared is uploaded once.
@@ -27,6 +27,8 @@ pub enum Draws {
     /// The second half. It reads that image, and covers the pixels that lie near a marked one,
     /// unless the snapshot shows something well in front of the marked surface there.
     Dilated(Dilation),
+    /// Single pixels, each in a colour of its own, in this order.
+    Dots(Arc<Vec<Dot>>),
 }
 
 impl Draws {
@@ -48,6 +50,7 @@ impl Draws {
             Self::RowDistances(it) | Self::Dilated(it) => 2 * it.cover.len(),
             Self::Ribbons(ribbons) => 2 * ribbons.segments.len(),
             Self::Volume(volume) => volume.triangles.len(),
+            Self::Dots(dots) => dots.len(),
         }
     }
 

@@ -5,6 +5,7 @@
 
 mod chains;
 mod draws;
+mod fragments;
 mod pass;
 mod projector;
 mod ribbons;
@@ -20,6 +21,8 @@ pub use crate::state::{
 pub(crate) use chains::{Chain, chains};
 pub(crate) use draws::Hatch;
 pub use draws::{Dilation, Draws, Elements, InstanceData, MaterialFlags, MeshDraw};
+pub(crate) use fragments::Fragment;
+pub use fragments::{Dot, HalfColor};
 pub use pass::{Cull, Lighting, OcclusionQuery, Pass, Role, Transform};
 pub use projector::{Attachment, Projected, Projector, ShadowMapSpec};
 pub use ribbons::{LineEnd, RibbonForm, Ribbons, Segment};

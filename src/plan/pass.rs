@@ -48,6 +48,8 @@ pub struct Pass {
     pub peel: bool,
     /// Peeling also keeps the fragments that lie exactly at the snapshot's depth.
     pub peel_keeps_ties: bool,
+    /// Its fragments are not painted, but appended to a list for the host to sort: see [`Dot`](super::Dot).
+    pub collects: bool,
     /// The depth test.
     pub depth: Depth,
     /// The stencil test.
@@ -93,7 +95,7 @@ impl Pass {
 
     /// Whether its fragments give a pixel its id and its normal. Those belong to the surface whose depth is stored.
     pub(crate) fn identifies(&self) -> bool {
-        let is_plain = !self.peel && self.projector.is_none();
+        let is_plain = !self.peel && !self.collects && self.projector.is_none();
         let has_surface =
             is_plain && matches!(self.draws, Draws::Meshes(_) | Draws::FullScreenTriangle(_));
         match self.role {

@@ -172,6 +172,8 @@ fn check_draws(pass: &Pass, saved: &mut Saved, image: Rect) -> Check {
     let has_vertices = matches!(pass.draws, Draws::Meshes(_) | Draws::Volume(_));
     let filled = pass.polygon_mode == ash::vk::PolygonMode::FILL;
     require(has_vertices || (filled && !pass.peel), "may peel or leave unfilled only meshes")?;
+    let is_plain = matches!(pass.draws, Draws::Meshes(_)) && !pass.peel && pass.projector.is_none();
+    require(is_plain || !pass.collects, "may collect only the fragments of plain meshes")?;
     let check_dilation = |dilation: &Dilation| {
         require(is_width(dilation.radius), "has a radius outside 0 to 256 pixels")?;
         require(lies_in(dilation.area, image), "dilates no pixel, or one outside the image")
@@ -184,6 +186,8 @@ fn check_draws(pass: &Pass, saved: &mut Saved, image: Rect) -> Check {
             require(is_width(ribbons.width / 2.0), "has lines too wide to draw")
         }
         Draws::Volume(volume) => check_indices(&volume.triangles, volume.points.len()),
+        // A dot outside the image is clipped.
+        Draws::Dots(_) => Ok(()),
         Draws::RowDistances(dilation) => {
             check_dilation(dilation)?;
             require(dilation.area.contains(pass.scissor), "has a scissor outside its dilation")?;

@@ -3,11 +3,39 @@
 use glam::{DMat4, DVec4};
 
 use super::{OnObject, Opacity, Seen, SeenBody};
-use crate::geometry::{Frustum, Plane};
+use crate::geometry::{Bounds, BoxTree, Frustum, Plane};
 use crate::options::Mechanism;
-use crate::scene::{Cap, Instance};
+use crate::scene::{Cap, Instance, Scene};
 use crate::technique::planar_shadow::{Casters, Shadow};
 use crate::view::View;
+
+/// Building a tree of the casters costs as much as looking at all of them for about this many shadows.
+const SHADOWS_WORTH_A_TREE: usize = 32;
+
+/// All that can cast a shadow in a scene.
+struct AllCasters<'a> {
+    instances: Vec<&'a Instance>,
+    caps: Vec<&'a Cap>,
+    /// Of the instances, so that a floor of many tiles need not look at every one for each tile.
+    tree: Option<BoxTree>,
+}
+
+impl<'a> AllCasters<'a> {
+    fn new(scene: &'a Scene, shadows: usize) -> Self {
+        let instances = Vec::from_iter(scene.casters());
+        let tree = (shadows >= SHADOWS_WORTH_A_TREE)
+            .then(|| BoxTree::new(instances.iter().map(|it| it.bounds)));
+        Self { instances, caps: scene.casting_caps().collect(), tree }
+    }
+
+    /// The instances whose boxes pass a test, in the scene's order.
+    fn find(&self, test: impl Fn(&Bounds) -> bool) -> Vec<&'a Instance> {
+        match &self.tree {
+            Some(tree) => tree.find(test).into_iter().map(|index| self.instances[index]).collect(),
+            None => self.instances.iter().copied().filter(|it| test(&it.bounds)).collect(),
+        }
+    }
+}
 
 /// For each flat receiver and each light, the shadows that fall in view.
 pub fn planar_shadows(seen: &Seen) -> Vec<OnObject<Shadow>> {
@@ -22,15 +50,19 @@ pub fn planar_shadows(seen: &Seen) -> Vec<OnObject<Shadow>> {
             .collect(),
     };
     let receivers = seen.bodies().filter(|it| it.body.object.receives_shadow.is_some());
-    let pairs =
-        receivers.flat_map(|receiver| (1..).zip(&lights).map(move |light| (receiver, light)));
-    pairs
-        .filter_map(|(receiver, (number, &light))| planar_shadow(seen, receiver, number, light))
-        .collect()
+    let pairs: Vec<_> =
+        receivers.flat_map(|receiver| (1..).zip(&lights).map(move |it| (receiver, it))).collect();
+    if pairs.is_empty() {
+        return Vec::new();
+    }
+    let all = AllCasters::new(scene, pairs.len());
+    let shadow = |(receiver, (number, &light))| planar_shadow(seen, &all, receiver, number, light);
+    pairs.into_iter().filter_map(shadow).collect()
 }
 
 fn planar_shadow(
     seen: &Seen,
+    all: &AllCasters,
     receiver: SeenBody,
     number: u32,
     light: DVec4,
@@ -52,11 +84,11 @@ fn planar_shadow(
         let pixel_from_world =
             view.frame.projection.pixel_from_eye * flattening * DMat4::from(view.eye_from_world);
         let frustum = Frustum::new(&pixel_from_world, view.scissor, 1.0);
-        let falls_in_view = |it: &&Instance| {
-            let in_frustum = frustum.touches(&it.bounds) || !seen.options.uses(Mechanism::Culling);
-            it.body != receiver_id && in_frustum && it.heights(&plane).1 > 0.0
-        };
-        let instances: Vec<_> = seen.scene.casters().filter(falls_in_view).collect();
+        let mut instances = all.find(|bounds| {
+            let in_frustum = frustum.touches(bounds) || !seen.options.uses(Mechanism::Culling);
+            in_frustum && plane.heights(bounds).1 > 0.0
+        });
+        instances.retain(|it| it.body != receiver_id && it.heights(&plane).1 > 0.0);
         if instances.is_empty() {
             return None;
         }
@@ -68,7 +100,7 @@ fn planar_shadow(
             let (low, high) = plane.heights(&seen.scene[cap.fan.body].bounds);
             low < 0.0 && high > 0.0 && cap.fan.body != receiver_id
         };
-        let caps = seen.scene.casting_caps().filter(pierces_receiver);
+        let caps = all.caps.iter().copied().filter(pierces_receiver);
         let cap_fans = caps.map(|cap| seen.cap_draws(cap, &cap.fan)).collect();
         Casters::Others { meshes: seen.casters(&instances, light), cap_fans }
     };

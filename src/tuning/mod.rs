@@ -4,12 +4,13 @@
 //! `gpu/profile.rs` says which device gets which, and `docs/performance.md` what each gains. Each is
 //! tested against the plan as the techniques wrote it.
 
-mod blend_without_peel;
 mod crop;
 mod cull;
 mod dead_steps;
+mod layers;
 mod mark_by_complement;
 mod mirror_scissor;
+mod pending;
 mod reach;
 mod silhouette_loops;
 #[cfg(test)]
@@ -18,7 +19,8 @@ mod tests;
 use crate::error::Result;
 use crate::gpu::{ColorTarget, Gpu, ShortCut, Submission};
 use crate::options::{Mechanism, Options};
-use crate::plan::{DepthFormat, Step};
+use crate::plan::{DepthFormat, Fact, Step};
+use pending::Pending;
 
 /// Applies the device's rewrites. Culling may run the start of the plan in order to read its depth,
 /// and then returns only the rest, so the result must be the next thing that is submitted.
@@ -41,17 +43,54 @@ pub fn tune(mut submission: Submission, gpu: &mut Gpu, options: &Options) -> Res
     if profile.takes(ShortCut::Crop) {
         crop::rewrite(&mut submission);
     }
-    if profile.takes(ShortCut::NoStencil) && gpu.adapter().formats.contains(&DepthFormat::D32) {
+    let sorts_layers = profile.takes(ShortCut::SortedLayers)
+        && options.uses(Mechanism::StencilTest)
+        && layers::can_be_sorted(&submission);
+    // Sorting checks its order in the stencil buffer.
+    if profile.takes(ShortCut::NoStencil)
+        && gpu.adapter().formats.contains(&DepthFormat::D32)
+        && !sorts_layers
+    {
         leave_stencil_out(&mut submission);
     }
-    if profile.takes(ShortCut::BlendWithoutPeel) {
-        blend_without_peel::rewrite(&mut submission.plan);
-    }
     submission.encodes_in_shader = profile.takes(ShortCut::SrgbInShader) && is_picture;
-    if profile.takes(ShortCut::TriangleCulling) && options.uses(Mechanism::Culling) {
-        submission = cull::rewrite(submission, gpu)?;
+
+    // The rest have the device run some steps, and go by what it finds.
+    let culls = profile.takes(ShortCut::TriangleCulling) && options.uses(Mechanism::Culling);
+    let steps = std::mem::take(&mut submission.plan.steps);
+    let (mut pending, mut plain) = (Pending::new(submission, gpu), Vec::new());
+    let send = |plain: &mut Vec<Step>, pending: &mut Pending| {
+        if culls {
+            return cull::rewrite(&std::mem::take(plain), pending);
+        }
+        pending.submission.plan.steps.append(plain);
+        Ok(())
+    };
+    for step in ungrouped(steps) {
+        match step {
+            Step::Group(group) if sorts_layers => {
+                send(&mut plain, &mut pending)?;
+                layers::rewrite(&group.steps, &mut pending)?;
+            }
+            step => plain.push(step),
+        }
     }
-    Ok(submission)
+    send(&mut plain, &mut pending)?;
+    Ok(pending.submission)
+}
+
+/// The steps, with the contents of each group in its place, but for the groups that peel layers.
+fn ungrouped(steps: Vec<Step>) -> Vec<Step> {
+    let mut flat = Vec::with_capacity(steps.len());
+    for step in steps {
+        match step {
+            Step::Group(group) if group.fact != Some(Fact::Layers) => {
+                flat.extend(ungrouped(group.steps))
+            }
+            step => flat.push(step),
+        }
+    }
+    flat
 }
 
 /// lavapipe stores D32_SFLOAT_S8_UINT in 8 bytes, so stencil that nobody uses doubles the bytes of

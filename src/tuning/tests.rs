@@ -45,7 +45,7 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
         (&[], &[MarkByComplement], &stage),
         (&[], &[MirrorScissor], &stage),
         (&[], &[NoStencil], &crowd),
-        (&[], &[BlendWithoutPeel], &glass),
+        (&[], &[SortedLayers], &glass),
         (&[], &[SrgbInShader], &stage),
         (&[], &[TriangleCulling], &stage),
         (&[TriangleCulling], &[TriangleCulling, OcclusionCulling], &crowd),
@@ -68,7 +68,7 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
         let mut renderers = [open(without), open(with)];
         // A driver that cannot take a short cut does not have it in its profile.
         if !with.iter().all(|&it| renderers[1].gpu.profile().takes(it)) {
-            assert_eq!(with, [BlendWithoutPeel]);
+            assert_eq!(with, [SortedLayers]);
             continue;
         }
         for msaa in [1, 4] {
@@ -97,8 +97,9 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
                     && found.normals == expected.normals,
                 "{with:?} at {msaa}x"
             );
-            // Only these two round colours otherwise than the textbook frame does.
-            let allowed = if matches!(with, [SrgbInShader | MirrorScissor]) { 2 } else { 0 };
+            // Only these round colours otherwise than the textbook frame does.
+            let allowed =
+                if matches!(with, [SrgbInShader | MirrorScissor | SortedLayers]) { 2 } else { 0 };
             let differs =
                 |(a, b): &(&[u8; 4], &[u8; 4])| (0..4).any(|i| a[i].abs_diff(b[i]) > allowed);
             let strays = found.color.iter().zip(&expected.color).filter(differs).count();

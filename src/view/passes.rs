@@ -31,6 +31,7 @@ impl View<'_> {
             depth_clamp: false,
             peel: false,
             peel_keeps_ties: false,
+            collects: false,
             depth: Depth::NEAREST,
             stencil: self.stencil_test,
             stencil_back: None,

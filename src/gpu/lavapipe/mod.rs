@@ -7,6 +7,8 @@ mod pacing;
 mod sample_summary;
 pub mod srgb;
 
+use std::time::Instant;
+
 pub(super) use pacing::Pacer;
 pub use pacing::TRIANGLES_PER_FLUSH;
 pub use sample_summary::Question;
@@ -41,6 +43,9 @@ impl Gpu {
             Some(reader) => reader,
             none => none.insert(SampleSummary::new(&self.device, &self.pipelines.layouts)?),
         };
-        reader.read(self.targets.last().expect("a plan has run"), area, question)
+        let start = Instant::now();
+        let answers = reader.read(self.targets.last().expect("a plan has run"), area, question);
+        self.time_in_driver += start.elapsed();
+        answers
     }
 }

@@ -87,7 +87,7 @@ impl SampleSummary {
         if self.answers.size < bytes {
             self.answers = answer_buffer(&device, target.spec.size.pixels() * size_of::<u32>())?;
         }
-        self.set.point_at(&self.answers, &[bytes]);
+        self.set.point_at(&[(&self.answers, bytes)]);
 
         self.commands.begin()?;
         let (commands, compute) = (self.commands.raw, vk::PipelineBindPoint::COMPUTE);
@@ -95,10 +95,6 @@ impl SampleSummary {
         // extends it to the compute shader's reads.
         let (image, read) = (&snapshot.image, Use { stage: Stage::COMPUTE_SHADER, ..Use::SAMPLE });
         self.commands.transition(*image.raw, levels(image.aspects, 0..1), Use::SAMPLE, read);
-        // The host's reads wait for the shader's writes.
-        let written = [vk::MemoryBarrier::default()
-            .src_access_mask(Access::SHADER_WRITE)
-            .dst_access_mask(Access::HOST_READ)];
         let input = match question {
             Question::FarthestDepth { .. } => &snapshot.set,
             Question::Marked { .. } => {
@@ -119,16 +115,9 @@ impl SampleSummary {
                 cast_slice(&place),
             );
             device.raw.cmd_dispatch(commands, size.width.div_ceil(GROUP), size.height, 1);
-            device.raw.cmd_pipeline_barrier(
-                commands,
-                Stage::COMPUTE_SHADER,
-                Stage::HOST,
-                Default::default(),
-                &written,
-                &[],
-                &[],
-            );
         }
+        let written = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
+        self.commands.memory_barrier(written, (Stage::HOST, Access::HOST_READ));
         self.commands.submit(Default::default())?;
         self.commands.wait()?;
         Ok(cast_slice(&self.answers.bytes()[..bytes]))

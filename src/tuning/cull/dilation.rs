@@ -4,10 +4,10 @@
 
 use std::sync::Arc;
 
-use super::depth_readback::Pending;
 use crate::error::Result;
 use crate::geometry::Rect;
 use crate::plan::{Dilation, Draws, Pass, Step};
+use crate::tuning::pending::Pending;
 
 /// In pixels each way. lavapipe shades blocks of this size.
 const TILE: u32 = 4;

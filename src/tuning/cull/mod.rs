@@ -10,7 +10,6 @@
 
 mod coverage;
 mod depth_pyramid;
-mod depth_readback;
 mod dilation;
 mod occlusion;
 mod pieces;
@@ -22,15 +21,16 @@ use std::sync::Arc;
 use ash::vk;
 use glam::Mat4;
 
+pub use depth_pyramid::DepthPyramid;
 pub use triangle_culler::TriangleCuller;
 
+use super::pending::Pending;
 use crate::error::Result;
-use crate::gpu::{Gpu, ShortCut, Submission};
+use crate::gpu::ShortCut;
 use crate::plan::{
     Attachment, Bias, CopyDepth, Depth, Draws, Elements, Fact, MeshDraw, Pass, Plan, Role, Step,
     Volume,
 };
-use depth_readback::Pending;
 use dilation::Covers;
 use pieces::Pieces;
 use snapshot::KnownSnapshot;
@@ -38,21 +38,28 @@ use snapshot::KnownSnapshot;
 /// What every part of the culling needs to know of the frame.
 pub struct Context {
     /// It has no steps.
-    plan: Plan,
+    pub plan: Plan,
     /// How far the device may move an edge, in pixels.
-    margin: f32,
+    pub margin: f32,
 }
 
-/// Returns the steps that have not been submitted yet.
-pub fn rewrite(mut submission: Submission, gpu: &mut Gpu) -> Result<Submission> {
-    let steps = std::mem::take(&mut submission.plan.steps);
-    // Vertices snap to a grid, which moves an edge by less than one of its steps. The rest is for
-    // the rounding in which the host and the device differ.
-    let margin = 3.0 * gpu.adapter().subpixel();
-    let context = Context { plan: submission.plan.clone(), margin };
-    let mut pending = Pending { submission, gpu };
-    cull_steps(&context, &steps, false, &mut pending, &mut KnownSnapshot::default())?;
-    Ok(pending.submission)
+impl Context {
+    pub fn new(pending: &Pending) -> Self {
+        // Vertices snap to a grid, which moves an edge by less than one of its steps. The rest is for
+        // the rounding in which the host and the device differ.
+        let margin = 3.0 * pending.gpu.adapter().subpixel();
+        Self { plan: pending.plan().with_steps(Vec::new()), margin }
+    }
+}
+
+/// Adds the steps to those that are pending, less what cannot show.
+pub fn rewrite(steps: &[Step], pending: &mut Pending) -> Result<()> {
+    cull_steps(&Context::new(pending), steps, false, pending, &mut KnownSnapshot::default())
+}
+
+/// The draws of a pass, less the triangles that cannot show and those that lie behind `pyramid`.
+pub fn unhidden(context: &Context, pass: &Pass, pyramid: Option<&DepthPyramid>) -> Draws {
+    Pieces::of(context, pass).map_or_else(|| pass.draws.clone(), |pieces| pieces.unhidden(pyramid))
 }
 
 /// `in_layers` says that the steps lie in a group with [`Fact::Layers`].
@@ -74,8 +81,7 @@ fn cull_steps(
             Step::Draw(pass) if pass.attachment == Attachment::ShadowMap => {
                 let map =
                     Context { plan: context.plan.attachments_of(pass), margin: context.margin };
-                let draws = Pieces::of(&map, pass)
-                    .map_or(pass.draws.clone(), |it| it.draws(&it.list, None));
+                let draws = unhidden(&map, pass, None);
                 pending.push(Pass { draws, ..pass.clone() }.into());
             }
             Step::Draw(pass) => {

@@ -1,12 +1,12 @@
 //! Occlusion culling within a pass. Its nearest pieces are drawn, their depth is read back, and what
 //! lies wholly behind that is dropped. The draws keep their order, so ties fall as they would have.
 
-use super::depth_readback::Pending;
 use super::pieces::{Piece, Pieces, is_plain_z_buffer};
 use crate::error::Result;
 use crate::geometry::Rect;
 use crate::gpu::ShortCut;
 use crate::plan::{Draws, Pass};
+use crate::tuning::pending::Pending;
 
 /// The most triangles in each round, among many objects: there, the first few hide most of the rest.
 const CROWD_ROUNDS: [usize; 3] = [8_000, 12_000, 100_000];

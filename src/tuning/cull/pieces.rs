@@ -111,6 +111,12 @@ impl<'a> Pieces<'a> {
         Some(Self { context, pass, list })
     }
 
+    /// The draws of all the pieces, less what cannot show and what lies behind `pyramid`.
+    pub fn unhidden(&self, pyramid: Option<&DepthPyramid>) -> Draws {
+        let may_show = |piece: &&Piece| pyramid.is_none_or(|pyramid| !pyramid.hides(&piece.bounds));
+        self.draws(&Vec::from_iter(self.list.iter().filter(may_show).cloned()), pyramid)
+    }
+
     /// The draws of some of the pieces, less the triangles that cannot show.
     pub fn draws(&self, pieces: &[Piece], pyramid: Option<&DepthPyramid>) -> Draws {
         let mut left = MAX_CULLED;

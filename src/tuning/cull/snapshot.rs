@@ -7,15 +7,15 @@ use ash::vk::StencilOp;
 use glam::Vec2;
 
 use super::depth_pyramid::DepthPyramid;
-use super::depth_readback::{Pending, to_nearness};
 use super::has_true_depth;
-use super::pieces::{Piece, Pieces};
+use super::pieces::Pieces;
 use super::triangle_culler::ScreenBounds;
 use crate::error::Result;
 use crate::geometry::Rect;
 use crate::plan::{
     CopyDepth, Draws, InstanceData, LineEnd, Pass, Plan, Ribbons, Segment, Step, passes_in,
 };
+use crate::tuning::pending::{Pending, to_nearness};
 
 /// A peeled triangle or a line costs about as much as this many opaque triangles.
 const WEIGHT: usize = 4;
@@ -62,10 +62,7 @@ impl KnownSnapshot {
         {
             return draws.clone();
         }
-        let pyramid = self.pyramid.as_ref().filter(|_| has_true_depth(pass));
-        let may_show = |piece: &&Piece| pyramid.is_none_or(|pyramid| !pyramid.hides(&piece.bounds));
-        let draws =
-            pieces.draws(&Vec::from_iter(pieces.list.iter().filter(may_show).cloned()), pyramid);
+        let draws = pieces.unhidden(self.pyramid.as_ref().filter(|_| has_true_depth(pass)));
         if !pass.paints() {
             self.unpeeled.push((surface.clone(), draws.clone()));
         }

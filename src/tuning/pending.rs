@@ -1,12 +1,12 @@
-//! Reads the device's depth or stencil part way through a frame. Nothing comes from another frame, so nothing
+//! Reads the device's depth, stencil or fragments part way through a frame. Nothing comes from another frame, so nothing
 //! can be stale.
 
-use super::depth_pyramid::DepthPyramid;
+use super::cull::DepthPyramid;
 use crate::error::Result;
 use crate::geometry::Rect;
 use crate::gpu::lavapipe::Question;
 use crate::gpu::{Aspects, Gpu, Readback, Submission};
-use crate::plan::{CopyDepth, DepthMapping, Plan, Step};
+use crate::plan::{CopyDepth, DepthMapping, Fragment, Plan, Step};
 
 /// The steps that have been culled and not yet submitted.
 pub struct Pending<'a> {
@@ -14,7 +14,11 @@ pub struct Pending<'a> {
     pub gpu: &'a mut Gpu,
 }
 
-impl Pending<'_> {
+impl<'a> Pending<'a> {
+    pub fn new(submission: Submission, gpu: &'a mut Gpu) -> Self {
+        Self { submission, gpu }
+    }
+
     pub fn plan(&self) -> &Plan {
         &self.submission.plan
     }
@@ -69,6 +73,15 @@ impl Pending<'_> {
         }
         let readback = self.run(area, Aspects { stencil: true, ..Aspects::NONE })?;
         Ok(readback.stencil().iter().map(|it| 2 * u8::from(it & bits != 0)).collect())
+    }
+
+    /// Runs the pending steps, and returns what they collect; or how many fragments that is, if more than `room`.
+    pub fn read_fragments(&mut self, room: usize) -> Result<Result<Vec<Fragment>, usize>> {
+        self.submission.fragment_room = room;
+        let fragments =
+            self.run(self.submission.read_area, Aspects::NONE)?.fragments.map(Vec::from);
+        self.submission.fragment_room = 0;
+        Ok(fragments)
     }
 
     /// Submits the pending steps and waits for them. The steps after them will resume their attachments.

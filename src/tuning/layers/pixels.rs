@@ -1,0 +1,88 @@
+//! A choice among the pixels of a rectangle, and the ways to keep the device and the culling to it.
+
+use std::sync::Arc;
+
+use glam::{Mat4, UVec2, Vec2};
+
+use crate::geometry::{Rect, Volume};
+use crate::plan::{Color, Cull, Depth, Draws, Pass, Plan, Role, Stencil, Step, Transform};
+use crate::tuning::cull::DepthPyramid;
+
+pub struct Pixels {
+    pub area: Rect,
+    /// Row by row.
+    pub chosen: Vec<bool>,
+}
+
+impl Pixels {
+    pub fn all(area: Rect) -> Self {
+        Self { area, chosen: vec![true; area.size().pixels()] }
+    }
+
+    pub fn inverted(&self) -> Self {
+        Self { area: self.area, chosen: self.chosen.iter().map(|it| !it).collect() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.chosen.iter().filter(|&&it| it).count()
+    }
+
+    /// The pixel must lie in the area.
+    pub fn has(&self, pixel: UVec2) -> bool {
+        let Rect { left, top, right, .. } = self.area;
+        self.chosen[((pixel.y - top) * (right - left) + pixel.x - left) as usize]
+    }
+
+    /// A pyramid that hides every triangle that touches none of them.
+    pub fn pyramid(&self) -> DepthPyramid {
+        let nearness = self.chosen.iter().map(|&it| if it { f32::MIN } else { f32::MAX });
+        DepthPyramid::new(self.area, nearness.collect(), 0.0)
+    }
+
+    /// A pass that sets their depth to the near plane's, so that no later fragment passes there. It takes
+    /// whatever does not matter to that from `any` other pass.
+    pub fn closed_off(&self, plan: &Plan, any: &Pass) -> Step {
+        let (mut rectangles, near) = (Volume::default(), 1.0 - plan.mapping.far_depth());
+        let in_clip_space = |x: u32, y: u32| {
+            (2.0 * Vec2::new(x as f32, y as f32) / plan.size.extent().as_vec2() - 1.0)
+                .extend(near)
+                .extend(1.0)
+        };
+        for (y, row) in (self.area.top..).zip(self.chosen.chunks(self.area.size().width as usize)) {
+            let (row, mut end): (&[u8], _) = (bytemuck::cast_slice(row), 0);
+            while let Some(start) = memchr::memchr(1, &row[end..]).map(|it| end + it) {
+                end = memchr::memchr(0, &row[start..]).map_or(row.len(), |it| start + it);
+                let [left, right] = [start, end].map(|it| self.area.left + it as u32);
+                let first = rectangles.points.len() as u32;
+                let corners = [(left, y), (right, y), (left, y + 1), (right, y + 1)];
+                rectangles.points.extend(corners.map(|(x, y)| in_clip_space(x, y)));
+                rectangles
+                    .triangles
+                    .extend([[0, 1, 2], [1, 2, 3]].map(|it| it.map(|at| first + at)));
+            }
+        }
+        Step::Draw(Pass {
+            depth: Depth::OVERWRITE,
+            transform: Transform { clip_from_eye: Mat4::IDENTITY, ..any.transform },
+            ..self.helper(any, Draws::Volume(Arc::new(rectangles)))
+        })
+    }
+
+    /// A pass over their area that tests nothing and writes nothing.
+    pub fn helper(&self, any: &Pass, draws: Draws) -> Pass {
+        Pass {
+            role: Role::Helper,
+            draws,
+            scissor: self.area,
+            scissor_shows: false,
+            clip_plane: None,
+            cull: Cull::NONE,
+            peel: false,
+            depth: Depth::OFF,
+            stencil: Stencil::OFF,
+            stencil_back: None,
+            color: Color::OFF,
+            ..any.clone()
+        }
+    }
+}
