@@ -22,6 +22,8 @@ pub struct Grid {
     pub last: Vec2,
     /// How far from a pixel's centre an edge may lie and still cover one of its samples.
     pub margin: f32,
+    /// The part of that by which the device may move an edge.
+    pub snapping: f32,
     /// The sign of the area of a face that is kept, or 0 if both sides are.
     pub winding: f32,
 }
@@ -108,7 +110,7 @@ fn test(batch: &mut Batch, grid: &Grid) {
     let max = |a: f32, b: f32| if a > b { a } else { b };
     // Adding and taking away 1.5 * 2^23 rounds to a whole number.
     let round = |value: f32| value + 12_582_912.0 - 12_582_912.0;
-    let &Grid { first, last, margin, winding } = grid;
+    let &Grid { first, last, margin, snapping, winding } = grid;
     let span = |a: f32, b: f32, c: f32, first: f32, last: f32| {
         let (low, high, inward) = (min(min(a, b), c), max(max(a, b), c), 0.5 - margin);
         (max(round(low + inward), first), min(round(high - inward), last))
@@ -123,9 +125,9 @@ fn test(batch: &mut Batch, grid: &Grid) {
         // How far inside an edge the first pixel and its three neighbours may lie, times its length.
         let edge = |x: f32, y: f32, to_x: f32, to_y: f32| {
             let (dx, dy) = ((to_x - x) * side, (to_y - y) * side);
-            let slack = (dx.abs() + dy.abs()) * margin;
-            let value = dx * (top - y) - dy * (left - x) + slack;
-            (value, -dy, dx, slack)
+            let length = dx.abs() + dy.abs();
+            let value = dx * (top - y) - dy * (left - x) + length * margin;
+            (value, -dy, dx, length)
         };
         let ab = edge(ax[i], ay[i], bx[i], by[i]);
         let bc = edge(bx[i], by[i], cx[i], cy[i]);
@@ -143,7 +145,7 @@ fn test(batch: &mut Batch, grid: &Grid) {
 
         let (width, height) = (right - left, bottom - top);
         let reaches = (min(width, height) >= 0.0) & (covers | (max(width, height) >= TRIED as f32));
-        let turned_right = area * winding >= -(ab.3 + bc.3);
+        let turned_right = area * winding >= -(ab.3 + bc.3) * snapping;
         // Of a triangle with a corner behind the eye, nothing is known.
         batch.may_show[i] = u32::from(area.is_nan() | (turned_right & reaches));
         batch.nearness[i] =

@@ -69,6 +69,7 @@ impl TriangleCuller {
                 first: Vec2::new(scissor.left as f32, scissor.top as f32),
                 last: Vec2::new(scissor.right as f32, scissor.bottom as f32) - 1.0,
                 margin: if plan.samples == 1 { margin } else { margin + 0.5 },
+                snapping: margin,
             },
         }
     }
