@@ -28,7 +28,7 @@ layout(set = 0, binding = 0, std140) uniform PassBlock {
     float triangle_depth;     // of the full-screen triangle
     float opacity;
     float pixel_size;         // how wide a pixel is where the clip-space w is 1
-    float width;              // of a ribbon or of hatching, or the radius of a dilation, in pixels
+    float width;              // of a ribbon, a wire or hatching, or the radius of a dilation, in pixels
     float ribbon_dash;
     float ribbon_setback;
     float farthest_mark;      // no marked surface lies farther along the view axis

@@ -24,6 +24,8 @@ const MAX_REFLECTIONS: usize = 4096;
 pub enum Scope {
     /// All of it, with translucency peeled to this many layers.
     Picture { layers: u32 },
+    /// All that decides how many layers of translucency there are, peeled to this many.
+    Translucency { layers: u32 },
     /// The surfaces that decide depth, ids and normals: the opaque ones, and those that reach the alpha cutoff.
     Surfaces,
     /// Every surface once, translucent ones too, and no other technique.
@@ -79,7 +81,7 @@ fn compose_view(
 ) -> Result<Vec<Step>> {
     let seen = Seen::new(shot, view);
     let layers = match scope {
-        Scope::Picture { layers } => layers,
+        Scope::Picture { layers } | Scope::Translucency { layers } => layers,
         Scope::Drawing => 0,
         Scope::Surfaces => return Ok(surfaces_alone(&seen.solid_from(shot.options.alpha_cutoff))),
         Scope::Overdraw => {
@@ -106,6 +108,11 @@ fn compose_view(
         let reflection = compose_view(shot, &inner, scope, reflections)?;
         let surface = masked_surfaces(&outer, [surface]);
         steps.push(mirror::mirror([&outer, &inner], glass, &surface, reflection));
+    }
+
+    if let Scope::Translucency { .. } = scope {
+        steps.extend(translucency(&seen, Layers::Perhaps(layers)));
+        return Ok(steps);
     }
 
     // Then what lies on those surfaces: decals, and shadows that fall on the decals too.

@@ -178,15 +178,13 @@ impl Renderer {
     pub(crate) fn plan_of(&mut self, shot: &Shot) -> Result<Plan> {
         let options = shot.options;
         let mut plan = self.compose(shot, Scope::Picture { layers: self.layers.guess() })?;
-        while let Some(last_query) = plan.passes().iter().rposition(|pass| pass.query.is_some()) {
-            plan.stop_after(last_query);
-            let probe = self.tune(Submission::new(plan, None, Aspects::NONE), options)?;
+        while plan.passes().iter().any(|pass| pass.query.is_some()) {
+            let probe = self.compose(shot, Scope::Translucency { layers: self.layers.guess() })?;
+            let probe = self.tune(Submission::new(probe, None, Aspects::NONE), options)?;
             let count = LayerCount::of(&self.gpu.run(probe)?);
             if self.layers.were_enough(count)? {
                 plan = self.compose(shot, Scope::Picture { layers: count.filled })?;
                 plan.remove_queries();
-            } else {
-                plan = self.compose(shot, Scope::Picture { layers: self.layers.guess() })?;
             }
         }
         plan.stop_until(options)?;

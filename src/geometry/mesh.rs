@@ -1,8 +1,8 @@
 //! A mesh that is ready to draw.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use meshopt::VertexDataAdapter;
@@ -59,6 +59,7 @@ pub struct Mesh {
     boxes: OnceLock<Vec<Bounds>>,
     solids: OnceLock<Solids>,
     edges: OnceLock<Edges>,
+    barycentric: OnceLock<Arc<Self>>,
 }
 
 /// The part of a mesh that has one material.
@@ -102,6 +103,7 @@ impl Mesh {
             boxes: OnceLock::new(),
             solids: OnceLock::new(),
             edges: OnceLock::new(),
+            barycentric: OnceLock::new(),
         };
         for primitive in &data.primitives {
             let (first_triangle, first_line) = (mesh.triangles.len(), mesh.lines.len());
@@ -129,6 +131,18 @@ impl Mesh {
             mesh.largest_radius = mesh.radii.iter().copied().fold(0.0, f32::max);
         }
         mesh
+    }
+
+    /// The same triangles, with barycentric coordinates in place of normals. It is made on first use.
+    pub(crate) fn barycentric(&self) -> &Arc<Self> {
+        self.barycentric.get_or_init(|| {
+            let mut mesh = Self::new(&MeshData::default());
+            super::barycentric::fill(&mut mesh, self);
+            let only_triangles =
+                |it: &Primitive| Primitive { lines: 0..0, points: 0..0, ..it.clone() };
+            mesh.primitives = self.primitives.iter().map(only_triangles).collect();
+            Arc::new(mesh)
+        })
     }
 
     /// A point with a colour and no normal keeps a normal of zero, and is then not lit: a scan's colours

@@ -1,5 +1,6 @@
 //! Meshes, materials, and what can be known of them without a scene.
 
+mod barycentric;
 mod bounds;
 mod box_tree;
 mod cluster;

@@ -115,6 +115,7 @@ pub struct Adapter {
     pub formats: Vec<DepthFormat>,
     /// The optional features that it has.
     pub features: Vec<Feature>,
+    pub(super) has_extended_dynamic_state: bool,
     pub(super) vendor: vk::VendorId,
     pub(crate) limits: vk::PhysicalDeviceLimits,
     pub(super) raw: vk::PhysicalDevice,
@@ -166,6 +167,11 @@ impl Adapter {
                     .into_iter()
                     .filter(|feature| *feature.flag(&mut features, &mut subset) == vk::TRUE)
                     .collect(),
+                has_extended_dynamic_state: has_extension(
+                    instance,
+                    raw,
+                    ash::ext::extended_dynamic_state::NAME,
+                ),
                 vendor: vk::VendorId::from_raw(properties.vendor_id as i32),
                 limits: properties.limits,
                 raw,
@@ -267,16 +273,20 @@ impl Adapter {
     }
 }
 
+fn has_extension(instance: &Instance, device: vk::PhysicalDevice, name: &std::ffi::CStr) -> bool {
+    // SAFETY: the device belongs to this instance.
+    let extensions = unsafe { instance.raw.enumerate_device_extension_properties(device) };
+    extensions.unwrap_or_default().iter().any(|it| it.extension_name_as_c_str() == Ok(name))
+}
+
 /// What a driver that is not quite Vulkan can do of the rest, or `None` for any other driver.
 pub(super) fn portability_subset(
     instance: &Instance,
     device: vk::PhysicalDevice,
 ) -> Option<vk::PhysicalDevicePortabilitySubsetFeaturesKHR<'static>> {
-    // SAFETY: the device belongs to this instance.
-    let extensions = unsafe { instance.raw.enumerate_device_extension_properties(device) }.ok()?;
-    extensions
-        .iter()
-        .find(|it| it.extension_name_as_c_str() == Ok(khr::portability_subset::NAME))?;
+    if !has_extension(instance, device, khr::portability_subset::NAME) {
+        return None;
+    }
     let query = khr::get_physical_device_properties2::Instance::new(&instance.entry, &instance.raw);
     let mut subset = vk::PhysicalDevicePortabilitySubsetFeaturesKHR::default();
     let mut all = vk::PhysicalDeviceFeatures2::default().push_next(&mut subset);

@@ -11,6 +11,7 @@ use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
 use super::adapter::portability_subset;
+use super::profile::ShortCut;
 use super::{Adapter, Instance, Profile};
 use crate::error::{Doing, Result};
 
@@ -21,6 +22,8 @@ pub struct Device {
     pub adapter: Adapter,
     pub profile: Profile,
     pub allocator: ManuallyDrop<Arc<Mutex<Allocator>>>,
+    /// See `lavapipe/shared_pipelines.rs`.
+    pub extended_dynamic_state: Option<ext::extended_dynamic_state::Device>,
     debug: Option<ext::debug_utils::Device>,
     pub instance: Arc<Instance>,
 }
@@ -48,6 +51,13 @@ impl Device {
             extensions.push(khr::portability_subset::NAME.as_ptr());
             info = info.push_next(&mut subset);
         }
+        let shares_pipelines = profile.takes(ShortCut::SharedPipelines);
+        let mut dynamic = vk::PhysicalDeviceExtendedDynamicStateFeaturesEXT::default()
+            .extended_dynamic_state(true);
+        if shares_pipelines {
+            extensions.push(ext::extended_dynamic_state::NAME.as_ptr());
+            info = info.push_next(&mut dynamic);
+        }
         // SAFETY: all that `info` points to outlives the call, and it asks only for what is there.
         let created = unsafe {
             instance.raw.create_device(
@@ -74,6 +84,8 @@ impl Device {
             // SAFETY: the device was created with one queue of this family.
             queue: unsafe { raw.get_device_queue(adapter.queue_family, 0) },
             debug: instance.debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
+            extended_dynamic_state: shares_pipelines
+                .then(|| ext::extended_dynamic_state::Device::new(&instance.raw, &raw)),
             allocator: ManuallyDrop::new(Arc::new(Mutex::new(allocator))),
             raw,
             adapter,

@@ -89,7 +89,9 @@ impl PassBlock {
         }
         let mut area = pass.scissor;
         match &pass.draws {
-            Draws::Meshes(_) | Draws::Volume(_) => block.width = Hatch::width(plan.size),
+            Draws::Meshes(_) | Draws::Volume(_) => {
+                block.width = pass.wire.unwrap_or(Hatch::width(plan.size))
+            }
             Draws::FullScreenTriangle(depth) => block.triangle_depth = *depth,
             Draws::Dots(_) => {}
             Draws::Ribbons(ribbons) => {
@@ -161,7 +163,8 @@ pub fn vertex_input(
     };
     let (matrix, normal_matrix) =
         (offset_of!(InstanceData, eye_from_model), offset_of!(InstanceData, normal_matrix));
-    let projects = u32::from(matches!(shading, Shading::ProjectedDecal | Shading::ShadowMap));
+    let reads_normal =
+        matches!(shading, Shading::ProjectedDecal | Shading::ShadowMap | Shading::Wire);
     let by_location = [
         (Positions, position_format, 0),
         (Instances, VEC4, matrix),
@@ -170,7 +173,11 @@ pub fn vertex_input(
         (Instances, VEC4, offset_of!(InstanceData, color)),
         (Instances, VEC3, offset_of!(InstanceData, emission)),
         (Instances, Format::R32_UINT, offset_of!(InstanceData, id)),
-        if_used(constants.light_count | constants.writes_normals | projects, Normals, VEC3),
+        if_used(
+            constants.light_count | constants.writes_normals | u32::from(reads_normal),
+            Normals,
+            VEC3,
+        ),
         (Instances, VEC3, normal_matrix),
         (Instances, VEC3, normal_matrix + 16),
         (Instances, VEC3, normal_matrix + 32),
@@ -180,7 +187,7 @@ pub fn vertex_input(
         if_used(constants.discs, Radii, Format::R32_SFLOAT),
     ];
     let is_declared = |location: u32| match shading {
-        Shading::Flat | Shading::Gouraud => location <= 10,
+        Shading::Flat | Shading::Gouraud | Shading::Wire => location <= 10,
         Shading::Material => location <= 13,
         Shading::Disc => true,
         Shading::ProjectedDecal | Shading::ShadowMap => location <= 10 || location == 14,

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::descriptors::Layouts;
 use super::device::{Device, Owned};
 use super::interface::{dot_input, rectangle_input, vertex_input};
+use super::lavapipe::shared_pipelines;
 use super::pipeline_key::PipelineKey;
 use super::render_pass::Formats;
 use super::shaders::{Program, Shader};
@@ -48,6 +49,8 @@ impl Pipelines {
         name: &str,
         render_pass: vk::RenderPass,
     ) -> Result<vk::Pipeline> {
+        let is_shared = self.cache.device.extended_dynamic_state.is_some();
+        let key = &if is_shared { shared_pipelines::shared(key) } else { *key };
         if !self.made.contains_key(key) {
             self.made
                 .insert(*key, self.create(key, &format!("the pipeline of {name}"), render_pass)?);
@@ -88,7 +91,11 @@ impl Pipelines {
         let fixed = FixedFunction::new(key, &device.adapter);
         let blend =
             vk::PipelineColorBlendStateCreateInfo::default().attachments(&fixed.attachments);
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&DYNAMIC_STATE);
+        let mut states = DYNAMIC_STATE.to_vec();
+        states.extend(
+            device.extended_dynamic_state.iter().flat_map(|_| shared_pipelines::DYNAMIC_STATE),
+        );
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&states);
 
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)

@@ -81,9 +81,12 @@ impl PipelineKey {
             constants,
             homogeneous: matches!(pass.draws, Draws::Volume(_)),
             // A depth that the shader writes is one for the whole pixel, unless it runs for each sample.
-            // So is the edge of a projected decal, or of a shadow from a map. And samples are collected one by one.
+            // So is the edge of a projected decal, a wire or a shadow from a map. And samples are collected one by one.
             per_sample: plan.samples > 1
-                && (writes_depth || pass.collects || pass.projector.is_some()),
+                && (writes_depth
+                    || pass.collects
+                    || pass.projector.is_some()
+                    || pass.wire.is_some()),
             topology,
             polygon_mode: pass.polygon_mode,
             cull_mode: pass.cull_mode(draw),
@@ -175,6 +178,8 @@ fn program(
         Shading::ShadowMap
     } else if pass.projector.is_some() {
         Shading::ProjectedDecal
+    } else if pass.wire.is_some() {
+        Shading::Wire
     } else if constants.discs == vk::TRUE {
         Shading::Disc
     } else if varies || pass.polygon_mode == vk::PolygonMode::POINT {
@@ -185,8 +190,10 @@ fn program(
         Shading::Flat
     };
     let clipped = pass.clip_plane.is_some();
-    let discards = matches!(shading, Shading::Disc | Shading::ProjectedDecal | Shading::ShadowMap)
-        || [cutout, constants.scissor_in_shader].contains(&vk::TRUE)
+    let discards = matches!(
+        shading,
+        Shading::Disc | Shading::ProjectedDecal | Shading::ShadowMap | Shading::Wire
+    ) || [cutout, constants.scissor_in_shader].contains(&vk::TRUE)
         || (clipped && profile.clipping_needs_fragment_shader);
     let fragment = if pass.collects {
         Some(FragmentDepth::Collected)

@@ -47,6 +47,8 @@ pub enum ShortCut {
     SrgbInShader,
     /// See `lavapipe/pacing.rs`.
     Pacing,
+    /// See `lavapipe/shared_pipelines.rs`.
+    SharedPipelines,
     /// See `lavapipe/host.rs`.
     HugePages,
     /// Several renderers draw at once in a batch: see `workers.rs`.
@@ -93,6 +95,7 @@ impl Profile {
         }
         if for_cpu && is_lavapipe {
             short_cuts.extend([Pacing, HugePages]);
+            short_cuts.extend(adapter.has_extended_dynamic_state.then_some(SharedPipelines));
             // It needs `gl_FragCoord.z` to be the very depth that the rasterizer stores in each sample.
             // Vulkan does not promise that: SwiftShader gives every sample the depth of the pixel's centre.
             let needs = [Feature::SampleRateShading, Feature::FragmentStoresAndAtomics];

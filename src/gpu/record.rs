@@ -327,6 +327,10 @@ impl Recorder<'_> {
                     pipeline,
                 )
             };
+            if let Some(extension) = &self.resources.commands.device().extended_dynamic_state {
+                // SAFETY: see `Recorder`.
+                unsafe { lavapipe::shared_pipelines::set_state(extension, self.commands, &key) };
+            }
         }
         Ok(())
     }

@@ -105,6 +105,8 @@ pub enum Shading {
     ProjectedDecal,
     /// Anything, darkened by the shadow map.
     ShadowMap,
+    /// The edges of triangles, in one colour.
+    Wire,
 }
 
 /// What the fragment shader of a mesh does about depth.
@@ -128,6 +130,7 @@ impl Shading {
             Self::Material => ["material.vert", "material.frag"],
             Self::ProjectedDecal => ["projector.vert", "projected_decal.frag"],
             Self::ShadowMap => ["projector.vert", "shadow_map.frag"],
+            Self::Wire => ["wire.vert", "wire.frag"],
             Self::Disc => ["disc.vert", "disc.frag"],
         }
     }

@@ -128,6 +128,7 @@ fn left_out(pass: &Pass) -> String {
         ),
         (pass.attachment != Attachment::Frame, "the shadow map"),
         (pass.projector.is_some(), "the projector"),
+        (pass.wire.is_some(), "the painting of edges alone"),
         (pass.peel, "the test against the last layer"),
         (pass.clip_plane.is_some(), "the view, which `transform` or `clip` can give"),
         (pass.color.opacity < 1.0, "the opacity, which `color` can give"),

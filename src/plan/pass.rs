@@ -41,6 +41,9 @@ pub struct Pass {
     pub front_face: vk::FrontFace,
     /// Whether triangles are filled.
     pub polygon_mode: vk::PolygonMode,
+    /// Paints only the edges of its triangles, this many pixels wide. The normals of its meshes must hold barycentric
+    /// coordinates.
+    pub wire: Option<f32>,
     /// Clamps depth at the near and far planes in place of clipping there.
     pub depth_clamp: bool,
     /// A second depth test, in the fragment shader: only what is nearer than the snapshot is drawn.
@@ -95,7 +98,8 @@ impl Pass {
 
     /// Whether its fragments give a pixel its id and its normal. Those belong to the surface whose depth is stored.
     pub(crate) fn identifies(&self) -> bool {
-        let is_plain = !self.peel && !self.collects && self.projector.is_none();
+        let is_plain =
+            !self.peel && !self.collects && self.wire.is_none() && self.projector.is_none();
         let has_surface =
             is_plain && matches!(self.draws, Draws::Meshes(_) | Draws::FullScreenTriangle(_));
         match self.role {

@@ -69,6 +69,20 @@ impl Seen<'_> {
         })
     }
 
+    /// The faces whose edges can be seen. An edge shows from both sides, even if its material has only one.
+    pub(super) fn barycentric(&self, instances: &[&Instance]) -> Draws {
+        let hide_back = |it: &Instance, primitive: &Primitive| {
+            self.back_is_unseen(it, primitive) && self.is_solid_to(it, self.view.eye())
+        };
+        let draws = self.instanced(instances, Opacity::Opaque, Order::Rough, hide_back);
+        let twin = |draw: &MeshDraw| MeshDraw {
+            mesh: draw.mesh.barycentric().clone(),
+            material: MaterialFlags::default(),
+            ..draw.clone()
+        };
+        Draws::Meshes(draws.meshes().iter().map(twin).collect())
+    }
+
     /// Whether every ray from a point (w = 1) or a direction (w = 0) meets the instance's front
     /// before its back.
     pub(super) fn is_solid_to(&self, instance: &Instance, source: DVec4) -> bool {

@@ -5,13 +5,19 @@ use glam::{DAffine3, DMat4, DVec3, DVec4, Vec4, Vec4Swizzles};
 use super::edges::around;
 use super::{OnObject, Opacity, Seen, SeenBody, Surface};
 use crate::geometry::topology::Features;
-use crate::geometry::{Bounds, CREASE_ANGLE, Frustum, Mesh, Plane, Rect, Rgba, largest_scale};
+use crate::geometry::{
+    Bounds, CREASE_ANGLE, Frustum, Mesh, Plane, Primitive, Rect, Rgba, largest_scale,
+};
+use crate::options::Mechanism;
 use crate::plan::{Blend, Color, LineEnd, MaterialFlags, Paint, Ribbons, Segment, chains};
-use crate::scene::{self, Body, Instance, LineStyle};
-use crate::technique::lines::{HALO, Lines, Shown};
+use crate::scene::{self, Body, Instance, LineStyle, Solidity};
+use crate::technique::lines::{HALO, Lines, Shown, Wires};
 
 /// A scrap of line on a rough surface is left out of a drawing if it is shorter than this many line widths.
 const LONGEST_SPECK: f64 = 12.0;
+
+/// A mesh with more triangles than this has its wireframe painted on its faces.
+const DENSE: usize = 8192;
 
 /// Which of a body's edges share a pass.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,11 +55,19 @@ pub fn lines(seen: &Seen, grouping: Grouping) -> AllLines {
         let (reach, ink) = (width / 2.0 + HALO * seen.size().drawing_scale(), ink(seen, lines));
         let parts = object.instances.chunk_by(|a, b| grouping == Grouping::ByBody || a.id == b.id);
         let (mut ribbons, mut dashes) = (Vec::new(), Vec::new());
+        // A vector file needs every line as a ribbon, and so does whoever wants to see them with no bias.
+        let may_paint_faces = lines.style == LineStyle::Wireframe
+            && grouping == Grouping::ByBody
+            && seen.options.uses(Mechanism::DepthBias);
+        let is_painted = |it: &Instance| may_paint_faces && has_dense_faces(object.body, &it.mesh);
+        let painted = Vec::from_iter(object.instances.iter().copied().filter(|it| is_painted(it)));
+        let wires =
+            (!painted.is_empty()).then(|| Wires { faces: seen.barycentric(&painted), width });
         for instances in parts {
             let (part, id) = (SeenBody { instances, ..object }, instances[0].id);
             if lines.style == LineStyle::Wireframe {
                 ribbons.push(Ribbons::new(
-                    wireframe(seen, part, reach),
+                    wireframe(seen, part, reach, is_painted),
                     width,
                     id,
                     seen.is_perspective(),
@@ -80,14 +94,14 @@ pub fn lines(seen: &Seen, grouping: Grouping) -> AllLines {
             all.hidden.push(on_object(
                 reach,
                 Vec::new(),
-                vec![Lines { ribbons: dashes, ink, shown: Shown::Hidden }],
+                vec![Lines { ribbons: dashes, wires: None, ink, shown: Shown::Hidden }],
             ));
         }
         let (shown, marked) = match lines.style {
             LineStyle::Haloed => (Shown::Haloed, seen.shell(object.instances, Opacity::Opaque)),
             _ => (Shown::Visible, Vec::new()),
         };
-        all.visible.push(on_object(reach, marked, vec![Lines { ribbons, ink, shown }]));
+        all.visible.push(on_object(reach, marked, vec![Lines { ribbons, wires, ink, shown }]));
     }
     if !all.hidden.is_empty() {
         let is_drawing = |it: &SeenBody| it.body.is_drawing();
@@ -135,6 +149,7 @@ fn loose_lines(seen: &Seen, object: SeenBody, width: f32) -> Vec<Lines> {
                 LineProjection::of(seen, instance, width).segments(mesh, lines, color_at);
             all.push(Lines {
                 ribbons: vec![Ribbons::new(segments, width, instance.id, seen.is_perspective())],
+                wires: None,
                 ink: if material.translucent {
                     Color::OWN.blended(Blend::Over)
                 } else {
@@ -153,9 +168,28 @@ fn vertex_color(mesh: &Mesh, vertex: u32, material: &MaterialFlags) -> Vec4 {
     own * material.texture.as_ref().map_or(Vec4::ONE, |it| it.texel_at(mesh.uvs[vertex as usize]))
 }
 
-fn wireframe(seen: &Seen, part: SeenBody, reach: f32) -> Vec<Segment> {
+/// Whether a mesh is dense, and all its triangles leave their depth in the buffer.
+fn has_dense_faces(body: &Body, mesh: &Mesh) -> bool {
+    let is_solid = |it: &Primitive| body.solidity(it) == Solidity::Solid;
+    mesh.triangles.len() > DENSE && !mesh.has_points() && mesh.primitives.iter().all(is_solid)
+}
+
+/// The segments of every edge; but of an instance whose wireframe `is_painted` on its faces, only of the silhouette.
+fn wireframe(
+    seen: &Seen,
+    part: SeenBody,
+    reach: f32,
+    is_painted: impl Fn(&Instance) -> bool,
+) -> Vec<Segment> {
     let of_instance = |it: &&Instance| {
-        LineProjection::of(seen, it, reach).segments(&it.mesh, it.mesh.edges().all(), |_, _| [0; 4])
+        let (projection, edges) = (LineProjection::of(seen, it, reach), it.mesh.edges());
+        if !is_painted(it) {
+            return projection.segments(&it.mesh, edges.all(), |_, _| [0; 4]);
+        }
+        let facing = edges.facing(it.to_mesh(seen.view.eye()));
+        let mut rim = edges.rim(&facing, |faces| if faces { 1 } else { -1 });
+        rim.dedup_by_key(|it| it.0);
+        projection.segments(&it.mesh, rim.into_iter().map(|it| it.0), |_, _| [0; 4])
     };
     // Most bodies have one instance, whose segments then need no copy.
     part.instances

@@ -157,6 +157,15 @@ impl DepthMapping {
         if self.is_reversed() { vk::CompareOp::GREATER } else { vk::CompareOp::LESS }
     }
 
+    /// The comparison that passes ties too.
+    pub(crate) fn no_farther(&self) -> vk::CompareOp {
+        if self.is_reversed() {
+            vk::CompareOp::GREATER_OR_EQUAL
+        } else {
+            vk::CompareOp::LESS_OR_EQUAL
+        }
+    }
+
     /// Whether the rasterizer's own depth will not do, so that the fragment shader must write it.
     pub(crate) fn needs_shader(&self) -> bool {
         self.bits.is_some() || self.is_w_buffer()

@@ -6,12 +6,16 @@
 //! So `shaders/line_visibility.glsl` applies the bias, against a snapshot of the scene's depth.
 //!
 //! A hidden line shows through a surface that is less than a third of a pixel in front of it.
+//!
+//! The wireframe of a dense mesh is painted on its faces instead, which are drawn again for that: see
+//! `shaders/wire.frag`. Those lines have the very depth of their surface, and need no bias. They cannot reach past
+//! the silhouette, so that alone is drawn as ribbons.
 
 use ash::vk::CompareOp;
 
 use crate::geometry::Rect;
 use crate::plan::{
-    Bias, Color, CopyDepth, Depth, Draws, Pass, RibbonForm, Ribbons, Step, passes_in,
+    Bias, Color, CopyDepth, Cull, Depth, Draws, Pass, RibbonForm, Ribbons, Step, passes_in,
 };
 use crate::view::View;
 
@@ -21,8 +25,17 @@ pub const HALO: f32 = 4.0;
 /// Some lines of one object.
 pub struct Lines {
     pub ribbons: Vec<Ribbons>,
+    pub wires: Option<Wires>,
     pub ink: Color,
     pub shown: Shown,
+}
+
+/// A wireframe to paint on its own faces.
+pub struct Wires {
+    /// Meshes with barycentric coordinates.
+    pub faces: Draws,
+    /// In pixels.
+    pub width: f32,
 }
 
 /// Which parts of some lines are drawn.
@@ -51,13 +64,26 @@ pub fn with_snapshot(view: &View, steps: Vec<Step>) -> Vec<Step> {
     [vec![Step::Copy(CopyDepth::ToSnapshot, area)], steps].concat()
 }
 
-pub fn lines(view: &View, Lines { ribbons, ink, shown }: Lines) -> Vec<Step> {
+pub fn lines(view: &View, Lines { ribbons, wires, ink, shown }: Lines) -> Vec<Step> {
     match shown {
         _ if view.scissor.is_empty() => Vec::new(),
-        Shown::Visible => ribbons.into_iter().map(|it| visible(view, it, ink)).collect(),
+        Shown::Visible => {
+            let wires = wires.map(|it| on_faces(view, it, ink));
+            wires.into_iter().chain(ribbons.into_iter().map(|it| visible(view, it, ink))).collect()
+        }
         Shown::Hidden => ribbons.into_iter().map(|it| hidden(view, it, ink)).collect(),
         Shown::Haloed => haloed(view, ribbons, ink),
     }
+}
+
+fn on_faces(view: &View, Wires { faces, width }: Wires, ink: Color) -> Step {
+    let purpose = "Draws the faces again, and keeps the fragments that lie near an edge.";
+    Step::Draw(Pass {
+        wire: Some(width),
+        depth: Depth::UNHIDDEN,
+        cull: Cull::Unseen,
+        ..view.effect("on faces", purpose, faces, ink)
+    })
 }
 
 fn visible(view: &View, ribbons: Ribbons, ink: Color) -> Step {

@@ -28,6 +28,7 @@ impl View<'_> {
             cull: Cull::Unseen,
             front_face: self.front_face(),
             polygon_mode: vk::PolygonMode::FILL,
+            wire: None,
             depth_clamp: false,
             peel: false,
             peel_keeps_ties: false,

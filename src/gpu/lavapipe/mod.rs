@@ -5,6 +5,7 @@
 pub mod host;
 mod pacing;
 mod sample_summary;
+pub(super) mod shared_pipelines;
 pub mod srgb;
 
 use std::time::Instant;

@@ -88,6 +88,9 @@ fn cull_steps(
                 let is_peeled = pass.peel || (in_layers && pass.role == Role::Effect);
                 let draws = match Pieces::of(context, pass) {
                     Some(pieces) if is_peeled => known.unpeeled(pass, &pieces),
+                    Some(pieces) if pass.wire.is_some() => {
+                        known.unhidden_wires(&context.plan, pass, &pieces)
+                    }
                     Some(pieces) => occlusion::visible(pass, &pieces, pending)?,
                     None => covers
                         .as_ref()

@@ -69,6 +69,11 @@ impl KnownSnapshot {
         draws
     }
 
+    /// Of a pass that paints wires, the faces that may show.
+    pub fn unhidden_wires(&self, plan: &Plan, pass: &Pass, pieces: &Pieces) -> Draws {
+        pieces.unhidden(self.pyramid.as_ref().filter(|_| drops_hidden_lines(plan, pass)))
+    }
+
     /// The ribbons of a pass, less the segments that are sure to be hidden.
     pub fn unhidden(&self, plan: &Plan, pass: &Pass, ribbons: &Ribbons) -> Ribbons {
         let (Some(pyramid), true) = (&self.pyramid, drops_hidden_lines(plan, pass)) else {
@@ -105,7 +110,10 @@ fn drops_hidden_lines(plan: &Plan, pass: &Pass) -> bool {
         .stencil_faces()
         .iter()
         .all(|it| [it.fail_op, it.depth_fail_op] == [StencilOp::KEEP; 2]);
-    matches!(&pass.draws, Draws::Ribbons(ribbons) if ribbons.setback.is_none())
-        && pass.depth.compare_op == plan.mapping.nearer()
-        && ignores_failures
+    let (mapping, compare_op) = (plan.mapping, pass.depth.compare_op);
+    let tests_depth = match &pass.draws {
+        Draws::Ribbons(ribbons) => ribbons.setback.is_none() && compare_op == mapping.nearer(),
+        _ => pass.wire.is_some() && compare_op == mapping.no_farther() && has_true_depth(pass),
+    };
+    tests_depth && ignores_failures
 }

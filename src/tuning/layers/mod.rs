@@ -11,8 +11,6 @@ mod a_buffer;
 mod painter;
 mod pixels;
 
-use ash::vk::CompareOp;
-
 use super::cull::Context;
 use super::pending::Pending;
 use crate::error::Result;
@@ -68,8 +66,8 @@ pub fn rewrite(peeling: &[Step], pending: &mut Pending) -> Result<()> {
     let any = *passes_in(blending).first().expect("a layer has passes");
     let by_sample = context.plan.samples > 1
         && surfaces(blending).flat_map(|it| it.draws.meshes()).any(has_detail);
-    if by_sample && 3 * wrong.count() > area.size().pixels() {
-        // Such blending shades even the pixels that it is kept out of, which here are most.
+    if by_sample && 10 * wrong.count() > area.size().pixels() {
+        // Such blending shades even the pixels that it is kept out of, so it pays only if those are few.
         return a_buffer::blend(context, blending, &Pixels::all(area), pending);
     }
 
@@ -101,8 +99,7 @@ fn surfaces(layer: &[Step]) -> impl Iterator<Item = &Pass> {
 
 /// The steps of a layer, with its surfaces drawn wherever nothing opaque hides them, and then changed by `change`.
 fn restated(layer: &[Step], context: &Context, change: impl Fn(Pass) -> Pass) -> Vec<Step> {
-    let is_reversed = context.plan.mapping.is_reversed();
-    let unhidden = if is_reversed { CompareOp::GREATER_OR_EQUAL } else { CompareOp::LESS_OR_EQUAL };
+    let unhidden = context.plan.mapping.no_farther();
     let restate = |step: &Step| match step {
         Step::Draw(pass) if pass.peel => {
             change(Pass { peel: false, query: None, depth: Depth::test(unhidden), ..pass.clone() })
