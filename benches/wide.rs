@@ -9,13 +9,21 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use zstencil::glam::{DAffine3, DVec3, Vec3};
+use zstencil::glam::{DAffine3, DMat4, DVec3, Vec3};
 use zstencil::model::{MeshData, Model, Node, PrimitiveData};
 use zstencil::scene::{Description, Shape};
-use zstencil::{Camera, Options, Renderer, Scene, Size};
+use zstencil::{Camera, Options, Outputs, Renderer, Scene, Size};
 
+const FRAMES: usize = 6;
+const SECTION: &str = "section = { point = [0, 0, 0], normal = [1, 1, 1] }";
 const FLOOR: &str = "[[object]]\nname = 'floor'\nshape = 'quad'\nscale = 5\nposition = [0, -0.6, 0]\nframed = false\n";
 const SUN: &str = "[[light]]\ndirection = [-1, -2, -1]\n";
+
+const STAMP: &str = "[[object]]\nshape = 'box'\nposition = [1, 0, 0]\ntexture = 'ring'\ndecal = { on = 'ring', project = true }";
+const WALL: &str = "[[object]]\nshape = 'box'\nscale = [0.1, 1, 3]";
+/// The model is seen again through a portal in the floor.
+const PORTALS: &str = "[[object]]\nshape = 'quad'\nscale = 3\nposition = [0, -0.6, 0]\nportal.to = 'exit'\n\
+                       [[object]]\nname = 'exit'\nshape = 'quad'\nposition = [0, 0.6, 0]\nrotation = [180, 0, 0]\nvisible = false";
 
 /// A bumpy ring of `4 * side * side` triangles.
 fn ring(side: u32) -> MeshData {
@@ -41,6 +49,26 @@ fn ring(side: u32) -> MeshData {
             ..Default::default()
         }],
         ..MeshData::default()
+    }
+}
+
+/// `4 * side * side` points on the ring.
+fn cloud(side: u32) -> MeshData {
+    let positions = ring((f64::from(side) * 2.0_f64.sqrt()) as u32).positions;
+    let points = (0..positions.len() as u32).collect();
+    MeshData {
+        positions,
+        primitives: vec![PrimitiveData { points, ..Default::default() }],
+        ..MeshData::default()
+    }
+}
+
+/// A camera that stands still, and gives the object `ring` another pose in each frame.
+fn turning_ring(frame: usize) -> Camera {
+    let pose = DMat4::from_rotation_x(0.3 * frame as f64).transpose().to_cols_array_2d();
+    Camera {
+        poses: [("ring".to_owned(), pose)].into(),
+        ..Camera::looking_at(DVec3::new(2.0, 2.0, 3.0), DVec3::ZERO)
     }
 }
 
@@ -100,7 +128,6 @@ impl Bench {
         options: &Options,
         scene: impl FnOnce() -> Result<Scene>,
     ) -> Result<()> {
-        const FRAMES: usize = 6;
         let prepare = || {
             let scene = scene()?;
             Ok((scene.camera().orbit(&scene, options.size, FRAMES)?, scene))
@@ -162,9 +189,13 @@ fn techniques(bench: &mut Bench, plain: &Options) -> Result<()> {
         ("wireframe", "lines = {}".to_owned()),
         ("dashed lines", "lines.style = 'dashed'".to_owned()),
         ("haloed lines", "lines.style = 'haloed'".to_owned()),
-        ("section", "section = { point = [0, 0, 0], normal = [1, 1, 1] }".to_owned()),
+        ("section", SECTION.to_owned()),
         ("translucency", "color = '#ffffff80'".to_owned()),
         ("shadow volumes", format!("{FLOOR}{SUN}volume_shadow = 0.5")),
+        ("shadow map", format!("{FLOOR}{SUN}shadow_map = 0.5")),
+        ("projected decal", format!("name = 'ring'\n{STAMP}")),
+        ("portal", PORTALS.to_owned()),
+        ("x-ray", format!("xray = '#ff800080'\n{WALL}")),
     ];
     for (size, side) in [("10k", 50), ("1M", 500)] {
         let model = Arc::new(Model::from(ring(side)));
@@ -175,11 +206,30 @@ fn techniques(bench: &mut Bench, plain: &Options) -> Result<()> {
         }
         for (name, options) in [
             ("4x MSAA", Options::default()),
+            (
+                "amodal masks",
+                Options { outputs: Outputs { amodal: true, ..plain.outputs }, ..plain.clone() },
+            ),
             ("4K", Options { size: Size::new(3840, 2160), ..plain.clone() }),
         ] {
             bench.frames(&format!("frame: {name}, {size} triangles"), &options, || {
                 scene(&model, "")
             })?;
+        }
+        bench.frames(&format!("frame: {size} points"), plain, || {
+            scene(&Arc::new(cloud(side).into()), "")
+        })?;
+        for (name, keys) in [("moving", ""), ("moving through a section", SECTION)] {
+            let prepare = || scene(&model, &format!("name = 'ring'\n{keys}"));
+            bench.time(
+                &format!("frame: {name}, {size} triangles"),
+                FRAMES,
+                prepare,
+                |renderer, scene| {
+                    let cameras = Vec::from_iter((0..FRAMES).map(turning_ring));
+                    Ok(renderer.render_each(scene, &cameras, plain, |_, _| Ok(()))?)
+                },
+            )?;
         }
     }
     Ok(())
@@ -200,6 +250,10 @@ fn scale(bench: &mut Bench, plain: &Options) -> Result<()> {
         let inside =
             || scene(&Arc::new(forest(side)), "[camera]\neye = [0.1, 1, 8]\ntarget = [0, 1, 0]");
         bench.alone(&format!("scale: {} nodes", side * side), plain, inside)?;
+    }
+    for side in [30, 100] {
+        let glass = || scene(&Arc::new(forest(side)), "color = '#80c0ff40'");
+        bench.alone(&format!("scale: {} glass pillars", side * side), plain, glass)?;
     }
     for (count, base, height) in
         [(300, "quad", 0.0), (3000, "quad", 0.0), (300, "box", 0.5), (3000, "box", 0.5)]
@@ -285,6 +339,8 @@ fn program(bench: &mut Bench) -> Result<()> {
                 &format!("render {size}.{format} --msaa 1 -o a.png"),
             )?;
         }
+        let words = format!("render {size}.glb --lines dashed --section x,y -o a.svg");
+        bench.program(&format!("process: glb to SVG, {size} triangles"), 1, folder, &words)?;
     }
     for outputs in [
         "-o %d.png",

@@ -111,3 +111,29 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
     drop(untuned);
     assert_eq!(validation.messages(), [""; 0]);
 }
+
+/// In tests the list is so short that these fragments must be collected in strips.
+#[test]
+fn sorting_finds_the_layers_and_the_picture_that_peeling_finds() {
+    let ball = |index| {
+        let x = 0.04 * f64::from(index);
+        format!("{{ shape = 'sphere', position = [{x}, 0, 0], color = '#{index}0c0ff60' }},")
+    };
+    let scene =
+        Scene::from_toml(&format!("object = [{}]", String::from_iter((0..7).map(ball)))).unwrap();
+    let [mut peeling, mut sorting] = [Tuning::Off, Tuning::Cpu].map(|tuning| {
+        Renderer::with_device(&DeviceOptions { tuning, ..Default::default() }).unwrap()
+    });
+    for msaa in [1, 4] {
+        let options = &Options { size: Size::new(120, 90), msaa, ..Options::default() };
+        let [(expected_passes, expected), (passes, found)] =
+            [&mut peeling, &mut sorting].map(|it| {
+                let passes = it.plan(&scene, scene.camera(), options).unwrap().passes().len();
+                (passes, it.render(&scene, options).unwrap().color)
+            });
+        assert_eq!(passes, expected_passes);
+        assert!(passes >= 2 * 14, "{passes} passes");
+        let pairs = found.as_flattened().iter().zip(expected.as_flattened());
+        assert!(pairs.map(|(a, b)| a.abs_diff(*b)).max() <= Some(2), "at {msaa}x");
+    }
+}

@@ -121,9 +121,11 @@ fn reports_have_their_documented_keys() {
             .iter()
             .any(|device| device["chosen"] == true)
     );
-    assert!(
-        folder.json("bench wall.toml --size 8x4 --orbit 3")["ms_per_frame"].as_f64().unwrap() > 0.0
-    );
+    for outputs in ["", " --outputs depth", " --outputs ids,normals,amodal"] {
+        let timed = folder.json(&format!("bench wall.toml --size 8x4 --orbit 2{outputs}"));
+        let [host, all] = ["host_ms", "ms_per_frame"].map(|key| timed[key].as_f64().unwrap());
+        assert!(0.0 < host && host < all, "{timed}");
+    }
 
     let pass = &folder.json("explain wall.toml --size 8x4 --msaa 1")["passes"][0];
     assert_eq!((&pass["name"], &pass["samples_passed"]), (&"opaque".into(), &16.into()));

@@ -1,13 +1,16 @@
 //! Lines, against edges that the tests project for themselves.
 
+use std::sync::Arc;
+
 use glam::{DVec2, DVec3};
 use serde_json::{Value, json};
+use zstencil::model::{MeshData, PrimitiveData};
 use zstencil::scene::Description;
 use zstencil::{Frame, Mechanism, Options, Size};
 
 use crate::kit::{self, BLUE, GREEN, RED, WHITE, around, count, describe, draw, judge, label};
 use crate::rays::Rays;
-use crate::support::{renderer, small};
+use crate::support::{renderer, small, snapping};
 
 pub const EYE: [f64; 3] = [1.3, 1.0, 2.2];
 
@@ -168,6 +171,57 @@ fn a_wireframe_is_unbroken_at_any_angle() {
             assert_ink_only_along(&case, &frame, &strokes, 0.55);
             assert!(count(&frame.color, BLUE) > 50);
         }
+    }
+}
+
+#[test]
+fn a_dense_wireframe_is_painted_on_its_faces_just_where_its_edges_are() {
+    const CELLS: u32 = 66;
+    let point = |x: u32, z: u32| DVec3::new(x.into(), 33.0, z.into()) / f64::from(CELLS) - 0.5;
+    let vertex = |x: u32, z: u32| x * (CELLS + 1) + z;
+    let cell =
+        |(x, z)| [[(x, z), (x, z + 1), (x + 1, z + 1)], [(x, z), (x + 1, z + 1), (x + 1, z)]];
+    let pairs = |count| (0..count).flat_map(move |x| (0..count).map(move |z| (x, z)));
+    let triangles = pairs(CELLS).flat_map(cell).map(|it| it.map(|(x, z)| vertex(x, z))).collect();
+    let grid = MeshData {
+        positions: pairs(CELLS + 1).map(|(x, z)| point(x, z).as_vec3()).collect(),
+        primitives: vec![PrimitiveData { triangles, ..Default::default() }],
+        ..Default::default()
+    };
+    let (mut renderer, options) = (renderer(), Options { size: Size::new(640, 480), ..small() });
+    // The last eye looks at the back of the faces.
+    for eye in [[0.01, 1.2, 0.1], [0.4, 0.7, 1.0], [0.3, -0.9, 0.6]] {
+        let lines = json!({ "style": "wireframe", "color": "#ff0000" });
+        let mut scene =
+            seen_from(eye, json!([{ "color": "#0000ff", "unlit": true, "lines": lines }]));
+        scene.objects[0].geometry = Some(Arc::new(grid.clone().into()));
+        let built = kit::build(&scene);
+        let plan = renderer.plan(&built, built.camera(), &options).unwrap();
+        assert!(plan.passes().iter().any(|pass| pass.wire == Some(1.0)));
+
+        let through = |at: u32| {
+            let rest = CELLS - at;
+            [
+                [(at, 0), (at, CELLS)],
+                [(0, at), (CELLS, at)],
+                [(at, 0), (CELLS, rest)],
+                [(0, at), (rest, CELLS)],
+            ]
+        };
+        let stroke = |ends: [(u32, u32); 2]| {
+            Stroke(ends.map(|(x, z)| project(eye, options.size, point(x, z))))
+        };
+        let strokes =
+            Vec::from_iter((0..=CELLS).flat_map(through).filter(|[a, b]| a != b).map(stroke));
+        let (frame, slack) = (draw(&mut renderer, &scene, &options), snapping(2.0, 0.05));
+        judge(&format!("{eye:?}"), &frame.color, &frame, |at| {
+            let center = DVec2::from(kit::position(frame.size, at).map(f64::from)) + 0.5;
+            let distance = strokes.iter().map(|it| it.distance(center)).fold(f64::MAX, f64::min);
+            let is_wrong =
+                (distance - 0.5).abs() > slack && (distance < 0.5) != (frame.color[at] == RED);
+            is_wrong.then(|| format!("{:?} at {distance} from an edge", frame.color[at]))
+        });
+        assert!(count(&frame.color, BLUE) > 10_000);
     }
 }
 

@@ -258,3 +258,33 @@ fn a_face_that_the_light_runs_along_is_lit() {
     let [_, (_, scene)] = both_ways(&[json!({ "direction": [0, -1, 0] })], &stack);
     rays::check(&mut renderer(), "stack", &scene);
 }
+
+#[test]
+fn a_floor_of_many_tiles_has_the_shadows_of_one_large_floor() {
+    let floor = |position: [f64; 3], scale: f64| json!({ "shape": "quad", "position": position, "scale": scale, "receives_shadow": 0.6 });
+    let tile =
+        |index: u32| floor([f64::from(index % 8) - 3.5, 0.0, f64::from(index / 8) - 3.5], 1.0);
+    let mut dice = Dice::new(3);
+    let mut caster = |_| {
+        let [x, y, z] = dice.triple(-2.5, 2.5);
+        json!({ "shape": "box", "scale": 0.4, "position": [x, 3.0 + y, z] })
+    };
+    let casters = Vec::from_iter((0..40).map(&mut caster));
+    let mut renderer = renderer();
+    let [tiled, whole, unshaded] = [
+        (0..64).map(tile).collect(),
+        vec![floor([0.0; 3], 8.0)],
+        vec![json!({ "shape": "quad", "scale": 8 })],
+    ]
+    .map(|floor| {
+        let scene = describe(json!({
+            "camera": { "eye": [1, 7, 4], "target": [0, 0, 0] },
+            "light": [{ "direction": [-0.4, -2, -0.3] }],
+            "object": ([floor, casters.clone()].concat()),
+        }));
+        draw(&mut renderer, &scene, &small()).color
+    });
+    let differing = |other: &[[u8; 4]]| whole.iter().zip(other).filter(|(a, b)| a != b).count();
+    // The rim of the floor has more vertices to snap when it is tiled.
+    assert!(differing(&unshaded) > 500 && differing(&tiled) < 10, "{} differ", differing(&tiled));
+}

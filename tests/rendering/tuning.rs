@@ -214,3 +214,19 @@ fn tuning_keeps_the_mirror_shadow_and_outline_of_a_dense_mesh_on_any_floor() {
         assert_tuning_is_invisible_in_every_mode("stage", &scene, 1.5);
     }
 }
+
+#[test]
+fn tuning_keeps_the_order_of_many_panes_that_cross_or_lie_apart() {
+    let mut dice = Dice::new(7);
+    let mut pane = |index: u32| {
+        let color = format!("#{:02x}80{:02x}50", 10 * index, 250 - 10 * index);
+        // The first twelve are parallel, and the rest cross them and each other.
+        let rotation = if index < 12 { [90.0, 0.0, 0.0] } else { dice.triple(0.0, 180.0) };
+        let position = [if index < 12 { -0.4 } else { 0.4 }, 0.0, 0.03 * f64::from(index % 12)];
+        json!({ "shape": "quad", "rotation": rotation, "position": position, "color": color })
+    };
+    let mut objects = Vec::from_iter((0..22).map(&mut pane));
+    objects.push(json!({ "shape": "quad", "scale": 5, "position": [0, -0.8, 0], "mirror": 0.5 }));
+    let scene = lit(describe(json!({ "object": objects })));
+    assert_tuning_is_invisible_in_every_mode("panes", &scene, 1.0);
+}

@@ -117,13 +117,9 @@ fn split(area: Rect, count: u32) -> impl Iterator<Item = Rect> {
     })
 }
 
-/// By pixel, by sample, and from far to near. Fragments whose depths the buffer cannot tell apart keep the order
-/// in which they were drawn, as they do in peeling.
+/// By pixel, by sample, and from far to near. Fragments at the same depth keep the order in which they were
+/// drawn, as they do in peeling.
 fn sort(fragments: &mut [Fragment], plan: &Plan) {
-    let step = plan.depth_step();
-    if step > 0.0 {
-        fragments.iter_mut().for_each(|it| it.depth = (it.depth / step).round());
-    }
     // The bits of a float that is not negative sort as its value does.
     let flip = if plan.mapping.is_reversed() { 0 } else { u32::MAX };
     fragments.par_sort_by_key(|it| {

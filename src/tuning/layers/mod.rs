@@ -27,8 +27,10 @@ const FEW_LAYERS: u32 = 8;
 /// Whether a submission peels layers that this can sort instead.
 pub fn can_be_sorted(Submission { plan, color, .. }: &Submission) -> bool {
     let is_deep = |pass: &&Pass| pass.query == Some(OcclusionQuery::Layer(FEW_LAYERS + 1));
-    // A depth that the shader computes cannot be tested before the shader collects its fragment.
+    // A depth that the shader computes cannot be tested before the shader collects its fragment. In a
+    // fixed-point buffer, peeling takes fragments that lie a step apart for one, which sorting would not.
     has_layers(&plan.steps)
+        && plan.format.fixed_bits().is_none()
         && !plan.mapping.needs_shader()
         && plan.size.width.max(plan.size.height) <= Fragment::LARGEST_SIDE
         && color.map_or_else(|| plan.passes().iter().any(is_deep), |it| it == ColorTarget::Picture)
