@@ -9,8 +9,8 @@ layout(location = 1) in vec4 barycentric_and_w;
 layout(location = 0) out vec4 result;
 
 void main() {
-    // Each of these is 0 along one edge, and grows evenly across the image. So its value over its gradient is
-    // the distance to that edge, in pixels.
+    // Perspective makes an attribute over w, and not the attribute itself, vary evenly across the image. Each of these
+    // is also 0 along one edge, so its value over its gradient is the distance to that edge, in pixels.
     vec3 height = barycentric_and_w.xyz / barycentric_and_w.w;
     vec3 across = dFdx(height), down = dFdy(height);
     test_fragment();

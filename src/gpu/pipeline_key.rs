@@ -80,8 +80,8 @@ impl PipelineKey {
             program,
             constants,
             homogeneous: matches!(pass.draws, Draws::Volume(_)),
-            // A depth that the shader writes is one for the whole pixel, unless it runs for each sample.
-            // So is the edge of a projected decal, a wire or a shadow from a map. And samples are collected one by one.
+            // A shader that runs once for a pixel gives all its samples one depth, and keeps or discards them together.
+            // That would leave jagged edges on wires, on projected decals and on the shadows of a map.
             per_sample: plan.samples > 1
                 && (writes_depth
                     || pass.collects

@@ -52,6 +52,7 @@ pub struct Pass {
     /// Peeling also keeps the fragments that lie exactly at the snapshot's depth.
     pub peel_keeps_ties: bool,
     /// Its fragments are not painted, but appended to a list for the host to sort: see [`Dot`](super::Dot).
+    /// Only the library's own short cut for translucency reads that list.
     pub collects: bool,
     /// The depth test.
     pub depth: Depth,

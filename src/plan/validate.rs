@@ -174,10 +174,13 @@ fn check_draws(pass: &Pass, saved: &mut Saved, image: Rect) -> Check {
     require(has_vertices || (filled && !pass.peel), "may peel or leave unfilled only meshes")?;
     let is_plain = matches!(pass.draws, Draws::Meshes(_)) && !pass.peel && pass.projector.is_none();
     require(is_plain || !pass.collects, "may collect only the fragments of plain meshes")?;
-    let has_points =
-        pass.draws.meshes().iter().any(|it| matches!(it.elements, Elements::Points(_)));
-    let can_be_wire = is_plain && filled && !pass.collects && !has_points;
-    require(can_be_wire || pass.wire.is_none(), "may paint wires only on plain, filled triangles")?;
+    if let Some(width) = pass.wire {
+        let is_loose =
+            |it: &MeshDraw| matches!(it.elements, Elements::Points(_) | Elements::Lines(_));
+        let has_faces = is_plain && filled && !pass.draws.meshes().iter().any(is_loose);
+        require(has_faces && !pass.collects, "may paint wires only on plain, filled triangles")?;
+        require(is_width(width), "has wires too wide to draw")?;
+    }
     let check_dilation = |dilation: &Dilation| {
         require(is_width(dilation.radius), "has a radius outside 0 to 256 pixels")?;
         require(lies_in(dilation.area, image), "dilates no pixel, or one outside the image")

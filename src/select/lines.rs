@@ -55,7 +55,7 @@ pub fn lines(seen: &Seen, grouping: Grouping) -> AllLines {
         let (reach, ink) = (width / 2.0 + HALO * seen.size().drawing_scale(), ink(seen, lines));
         let parts = object.instances.chunk_by(|a, b| grouping == Grouping::ByBody || a.id == b.id);
         let (mut ribbons, mut dashes) = (Vec::new(), Vec::new());
-        // A vector file needs every line as a ribbon, and so does whoever wants to see them with no bias.
+        // A vector file needs every line as a ribbon, and `--without depth-bias` is there to show ribbons z-fight.
         let may_paint_faces = lines.style == LineStyle::Wireframe
             && grouping == Grouping::ByBody
             && seen.options.uses(Mechanism::DepthBias);

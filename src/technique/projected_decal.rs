@@ -5,11 +5,10 @@
 //! The projection does not stop at the first surface: all that faces it inside the box is painted. The texture
 //! stretches where a surface is steep.
 
-use ash::vk::StencilOp;
 use glam::{DAffine3, DMat4, DVec3, Vec4};
 
 use crate::geometry::Rect;
-use crate::plan::{Blend, Color, Depth, MaterialFlags, Pass, Projected, Projector, Role, Step};
+use crate::plan::{Blend, Color, MaterialFlags, Pass, Projected, Projector, Step};
 use crate::view::{View, surface_passes};
 
 pub struct ProjectedDecal {
@@ -35,21 +34,14 @@ pub fn projected_decal(view: &View, decal: ProjectedDecal, base: &[Step]) -> Ste
         toward: eye_from_box.y_axis.normalize().as_vec3(),
         image: Projected::Material,
     };
-    // Where two faces of the base tie in depth, both pass EQUAL. This bit lets only the first paint.
-    let painted = 1;
+    let (painted, color) = (1, Color::OWN.blended(decal.blend));
     let paint = |surface: &Pass| {
+        let purpose = "Draws the base again, and paints what lies in the decal's box.";
         Step::Draw(Pass {
-            role: Role::Effect,
             draws: surface.draws.in_material(&decal.material, decal.color),
             projector: Some(projector),
             scissor: surface.scissor.intersection(view.scissor),
-            depth: Depth { bias: surface.depth.bias, ..Depth::VISIBLE },
-            stencil: view.stencil_test.and(painted, 0).then(StencilOp::INVERT, painted),
-            color: Color::OWN.blended(decal.blend),
-            ..surface.renamed(
-                "project",
-                "Draws the base again, and paints what lies in the decal's box.",
-            )
+            ..view.repainting(surface.renamed("project", purpose), painted, color)
         })
     };
     Step::group(&decal.name, surface_passes(base).map(paint).chain([view.wipe(painted)]).collect())

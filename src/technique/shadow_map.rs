@@ -8,14 +8,14 @@
 //!
 //! Detail that is finer than a texel is lost. A deep view gets several maps, called *cascades*, finest near the eye.
 
-use ash::vk::{FrontFace, StencilOp};
+use ash::vk::FrontFace;
 use glam::{DAffine3, DMat4, DVec3, Vec4};
 
 use crate::geometry::Rect;
 use crate::plan::{
     Attachment, Bias, Blend, Color, Cull, Depth, DepthFormat, Draws, MaterialFlags, Pass,
 };
-use crate::plan::{Projected, Projector, Role, Stencil, Step, Transform};
+use crate::plan::{Projected, Projector, Stencil, Step, Transform};
 use crate::view::{View, surface_passes};
 
 /// The shadows of one light, on the surfaces within one range of distances from the eye.
@@ -69,8 +69,7 @@ pub fn shadow_map(view: &View, cascade: Cascade, [casting, others]: [&[Step]; 2]
         ..draw_map.renamed("sheets", purpose)
     };
 
-    // Where two faces tie in depth, both pass EQUAL. This bit lets only the first darken.
-    let darkened = 1;
+    let (darkened, dark) = (1, Color::darken(cascade.strength).blended(Blend::Over));
     let darken = |surface: &Pass, shades_itself: bool| {
         // The filter reads texels up to one away each way, which is up to 1.42 along a slope.
         let image = Projected::ShadowMap {
@@ -81,17 +80,13 @@ pub fn shadow_map(view: &View, cascade: Cascade, [casting, others]: [&[Step]; 2]
         let toward = -cube_from_eye.matrix3.row(2).normalize().as_vec3();
         let purpose = "Draws the visible surfaces again, and darkens what lies behind the shadow map's depth.";
         Step::Draw(Pass {
-            role: Role::Effect,
             draws: surface.draws.in_material(&MaterialFlags::default(), Vec4::ONE),
             projector: Some(Projector {
                 cube_from_eye: DMat4::from(cube_from_eye).as_mat4(),
                 toward,
                 image,
             }),
-            depth: Depth { bias: surface.depth.bias, ..Depth::VISIBLE },
-            stencil: view.stencil_test.and(darkened, 0).then(StencilOp::INVERT, darkened),
-            color: Color::darken(cascade.strength).blended(Blend::Over),
-            ..surface.renamed("darken", purpose)
+            ..view.repainting(surface.renamed("darken", purpose), darkened, dark)
         })
     };
     let mut steps = vec![draw_map.into()];

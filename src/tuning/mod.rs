@@ -46,7 +46,7 @@ pub fn tune(mut submission: Submission, gpu: &mut Gpu, options: &Options) -> Res
     let sorts_layers = profile.takes(ShortCut::SortedLayers)
         && options.uses(Mechanism::StencilTest)
         && layers::can_be_sorted(&submission);
-    // Sorting checks its order in the stencil buffer.
+    // Sorting checks its order in the stencil buffer, which must therefore stay.
     if profile.takes(ShortCut::NoStencil)
         && gpu.adapter().formats.contains(&DepthFormat::D32)
         && !sorts_layers

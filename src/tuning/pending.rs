@@ -8,7 +8,7 @@ use crate::gpu::lavapipe::Question;
 use crate::gpu::{Aspects, Gpu, Readback, Submission};
 use crate::plan::{CopyDepth, DepthMapping, Fragment, Plan, Step};
 
-/// The steps that have been culled and not yet submitted.
+/// The steps that have been rewritten and not yet submitted.
 pub struct Pending<'a> {
     pub submission: Submission,
     pub gpu: &'a mut Gpu,
@@ -63,7 +63,7 @@ impl<'a> Pending<'a> {
         Ok(DepthPyramid::new(area, nearness, self.plan().depth_step()))
     }
 
-    /// Runs the pending steps, which must end with a copy of `area` to the snapshot. For each pixel there,
+    /// Runs the pending steps, which under MSAA must end with a copy of `area` to the snapshot. For each pixel there,
     /// it tells whether no sample (0), some (1) or all (2) have one of these stencil `bits`.
     pub fn read_marks(&mut self, area: Rect, bits: u8) -> Result<Vec<u8>> {
         if self.plan().samples > 1 {

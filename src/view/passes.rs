@@ -57,6 +57,18 @@ impl View<'_> {
         Pass { role: Role::Effect, color, ..self.helper(name, purpose, draws) }
     }
 
+    /// Draws a surface again, to paint where it is visible. Where two faces tie in depth both pass `EQUAL`, so the
+    /// first sets the scratch bit `done`, which keeps out the second. The caller must [`wipe`](Self::wipe) that bit.
+    pub fn repainting(&self, surface: Pass, done: u8, color: Color) -> Pass {
+        Pass {
+            role: Role::Effect,
+            depth: Depth { bias: surface.depth.bias, ..Depth::VISIBLE },
+            stencil: self.stencil_test.and(done, 0).then(StencilOp::INVERT, done),
+            color,
+            ..surface
+        }
+    }
+
     /// Sets scratch bits back to zero. It draws a triangle, because a clear would ignore the write
     /// mask and take the other bits too.
     pub fn wipe(&self, bits: u8) -> Step {

@@ -230,3 +230,19 @@ fn tuning_keeps_the_order_of_many_panes_that_cross_or_lie_apart() {
     let scene = lit(describe(json!({ "object": objects })));
     assert_tuning_is_invisible_in_every_mode("panes", &scene, 1.0);
 }
+
+#[test]
+fn tuning_keeps_the_order_of_translucent_faces_that_lie_on_an_opaque_one() {
+    let label = |x: f64, depth: f64, color: &str| json!({ "shape": "box", "scale": [1, 1, depth], "position": [x, 0, 0.5 - depth / 2.0], "color": color });
+    let camera = Camera { height: Some(3.0), ..Camera::looking_at(DVec3::Z * 4.0, DVec3::ZERO) };
+    let mut renderers = renderers();
+    for (msaa, [first, second]) in
+        [1, 4].into_iter().flat_map(|it| [(it, [0.25, 0.5]), (it, [0.5, 0.25])])
+    {
+        let scene = describe(json!({ "object": [
+            { "shape": "box", "scale": [2, 2, 1] }, label(-0.25, first, "#ff000080"), label(0.25, second, "#0000ff80"),
+        ] }));
+        let (cameras, options) = (std::slice::from_ref(&camera), Options { msaa, ..small() });
+        assert_tuning_is_invisible(&mut renderers, "labels", &scene, cameras, &options);
+    }
+}

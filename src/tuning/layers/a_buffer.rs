@@ -1,5 +1,6 @@
 //! An A-buffer. The device shades each fragment once, and appends it to a list. The host sorts the list by
-//! depth, and the device blends it as dots, with the same rounding that it would have in peeling.
+//! depth, and the device blends it as one point for each fragment (a [`Dot`]),
+//! with the same rounding that it would have in peeling.
 
 use std::sync::Arc;
 
@@ -17,7 +18,7 @@ use crate::tuning::pending::Pending;
 
 /// The most fragments that are held at once. More are collected in strips.
 const MOST_FRAGMENTS: usize = if cfg!(test) { 1 << 14 } else { 4 << 20 };
-/// In pixels.
+/// From this many pixels on, the depth buffer is read back, to drop the triangles that opaque surfaces hide.
 const WORTH_READING_DEPTH: usize = 40_000;
 /// The first list has room for this many in each sample.
 const LIKELY_LAYERS: usize = 8;
@@ -40,7 +41,8 @@ pub fn blend(
     })
 }
 
-/// Answers the occlusion queries of peeling without it: the deepest layer holds something, and the next does not.
+/// Counts the layers for a frame that paints nothing. `LayerCount` expects the results of peeling's occlusion queries, so
+/// the count is given in that form: the deepest layer holds something, and the next does not.
 pub fn count_layers(
     context: &Context,
     layer: &[Step],
@@ -69,7 +71,6 @@ fn collect(
     mut receive: impl FnMut(&[Fragment], &mut Pending),
 ) -> Result<()> {
     let plan = &context.plan;
-    // The device's depth also tells what the opaque surfaces hide, which is worth a wait if there is much to collect.
     let is_much = pixels.count() >= WORTH_READING_DEPTH;
     let pyramid = if is_much { pending.read_depth(pixels.area)? } else { pixels.pyramid() };
     let mut strips = vec![(pixels.area, pixels.count() * plan.samples as usize * LIKELY_LAYERS)];
@@ -84,7 +85,7 @@ fn collect(
         }
         match pending.read_fragments(expected.next_power_of_two().min(MOST_FRAGMENTS))? {
             Ok(mut fragments) => {
-                // Under MSAA a scissor may leak.
+                // Under MSAA, lavapipe lets a few samples past a scissor.
                 let in_strip =
                     |it: &Fragment| strip.contains(Rect::new(it.pixel().x, it.pixel().y, 1, 1));
                 fragments.retain(|it| in_strip(it) && pixels.has(it.pixel()));

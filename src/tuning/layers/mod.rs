@@ -69,12 +69,14 @@ pub fn rewrite(peeling: &[Step], pending: &mut Pending) -> Result<()> {
     let by_sample = context.plan.samples > 1
         && surfaces(blending).flat_map(|it| it.draws.meshes()).any(has_detail);
     if by_sample && 10 * wrong.count() > area.size().pixels() {
-        // Such blending shades even the pixels that it is kept out of, so it pays only if those are few.
+        // Under MSAA, lavapipe runs the shader even for samples that fail the depth test. Blending by sample would
+        // therefore shade all the wrong pixels in vain.
         return a_buffer::blend(context, blending, &Pixels::all(area), pending);
     }
 
     pending.push(wrong.closed_off(&context.plan, any));
     if by_sample {
+        // A pass that peels is shaded for each sample. Against this snapshot, its peeling drops nothing else.
         pending.push(Step::Copy(CopyDepth::ToSnapshot, area));
     }
     for step in restated(&sorted, context, |pass| Pass { peel: by_sample, ..pass }) {

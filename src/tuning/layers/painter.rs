@@ -12,8 +12,8 @@ use crate::error::Result;
 use crate::geometry::Rect;
 use crate::gpu::lavapipe::TRIANGLES_PER_FLUSH;
 use crate::plan::{
-    Clear, Color, CopyDepth, Depth, Draws, Elements, InstanceData, MaterialFlags, MeshDraw, Pass,
-    Role, Stencil, Step,
+    Bias, Clear, Color, CopyDepth, Depth, Draws, Elements, InstanceData, MaterialFlags, MeshDraw,
+    Pass, Role, Stencil, Step,
 };
 use crate::tuning::cull::{Context, TriangleCuller};
 use crate::tuning::pending::Pending;
@@ -92,7 +92,9 @@ pub fn wrong_pixels(sorted: &[Step], area: Rect, pending: &mut Pending) -> Resul
         depth: None,
         stencil: Some(0),
     }));
-    // What lies behind an opaque surface comes first and fails too, but then the value is 0, and stays 0.
+    // A sample starts at 0. What lies behind an opaque surface comes first and fails, and 0 cannot be decremented. A
+    // fragment that passes writes IN_ORDER, and one that fails after that decrements it to OUT_OF_ORDER. There the
+    // stencil test fails for all later fragments, so the value stays.
     let stencil = Stencil {
         compare_op: CompareOp::EQUAL,
         reference: IN_ORDER,
@@ -102,7 +104,11 @@ pub fn wrong_pixels(sorted: &[Step], area: Rect, pending: &mut Pending) -> Resul
         depth_fail_op: StencilOp::DECREMENT_AND_CLAMP,
         pass_op: StencilOp::REPLACE,
     };
-    let depth = Depth { write: true, ..Depth::test(pending.plan().mapping.nearer()) };
+    // A tie fails, because only draw order can settle it. The bias lets the first fragment that lies exactly on an
+    // opaque surface pass, so that a second one there is noticed.
+    let mapping = pending.plan().mapping;
+    let bias = Bias { constant: 2.0 * mapping.toward_eye(), ..Bias::NONE };
+    let depth = Depth { write: true, bias, ..Depth::test(mapping.nearer()) };
     let plain = |draw: &MeshDraw| MeshDraw { material: MaterialFlags::default(), ..draw.clone() };
     for surface in surfaces(sorted) {
         pending.push(Step::Draw(Pass {

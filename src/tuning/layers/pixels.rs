@@ -39,8 +39,8 @@ impl Pixels {
         DepthPyramid::new(self.area, nearness.collect(), 0.0)
     }
 
-    /// A pass that sets their depth to the near plane's, so that no later fragment passes there. It takes
-    /// whatever does not matter to that from `any` other pass.
+    /// A pass that sets their depth to the near plane's, so that no later fragment passes there. Its other
+    /// fields, such as its lights, do not matter, and are copied from `any` pass of the frame.
     pub fn closed_off(&self, plan: &Plan, any: &Pass) -> Step {
         let (mut rectangles, near) = (Volume::default(), 1.0 - plan.mapping.far_depth());
         let in_clip_space = |x: u32, y: u32| {
