@@ -5,17 +5,13 @@
 // fate of a point on the centre line, where the bias need only cover rounding.
 
 #include "depth.glsl"
+#include "sample_positions.glsl"
 
-#ifdef MULTISAMPLED
-// Where sample 0 lies in the standard patterns.
+// Where the depth of sample 0 was taken.
 vec2 first_sample() {
-    vec2 place = SAMPLES == 2 ? vec2(0.75) : SAMPLES == 4 ? vec2(0.375, 0.125)
-         : SAMPLES == 8 ? vec2(0.5625, 0.3125) : vec2(0.5625);
+    vec2 place = sample_position(0);
     return MIRRORED_SAMPLES ? vec2(1.0 - place.x, place.y) : place;
 }
-#else
-vec2 first_sample() { return vec2(0.5); }
-#endif
 
 float stored(vec2 texel) {
     return farness(texelFetch(snapshot, ivec2(clamp(texel, vec2(0.0), pass.image_size - 1.0)), 0).r);

@@ -1,8 +1,9 @@
 #version 450
-// Keeps the fragments that lie within half a line's width of an edge of their triangle.
+// Keeps the samples that lie within half a line's width of an edge of their triangle.
 
 #include "interface.glsl"
 #include "mesh_fragment.glsl"
+#include "sample_positions.glsl"
 
 layout(location = 0) flat in vec4 ink;
 layout(location = 1) in vec4 barycentric_and_w;
@@ -13,7 +14,14 @@ void main() {
     // is also 0 along one edge, so its value over its gradient is the distance to that edge, in pixels.
     vec3 height = barycentric_and_w.xyz / barycentric_and_w.w;
     vec3 across = dFdx(height), down = dFdy(height);
+    vec3 line_height = 0.5 * pass.width * sqrt(across * across + down * down);
+    int inked = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        vec2 to_sample = sample_position(i) - 0.5;
+        if (any(lessThanEqual(height + to_sample.x * across + to_sample.y * down, line_height))) inked |= 1 << i;
+    }
     test_fragment();
-    if (all(greaterThan(height, 0.5 * pass.width * sqrt(across * across + down * down)))) discard;
+    if (inked == 0) discard;
+    gl_SampleMask[0] = inked;
     result = ink;
 }

@@ -56,8 +56,10 @@ pub fn lines(seen: &Seen, grouping: Grouping) -> AllLines {
         let parts = object.instances.chunk_by(|a, b| grouping == Grouping::ByBody || a.id == b.id);
         let (mut ribbons, mut dashes) = (Vec::new(), Vec::new());
         // A vector file needs every line as a ribbon, and `--without depth-bias` is there to show ribbons z-fight.
+        // A shader that computes depth runs for each sample, and `wire.frag` expects to run at a pixel's centre.
         let may_paint_faces = lines.style == LineStyle::Wireframe
             && grouping == Grouping::ByBody
+            && !seen.view.frame.projection.mapping.needs_shader()
             && seen.options.uses(Mechanism::DepthBias);
         let is_painted = |it: &Instance| may_paint_faces && has_dense_faces(object.body, &it.mesh);
         let painted = Vec::from_iter(object.instances.iter().copied().filter(|it| is_painted(it)));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3};
 use serde_json::{Value, json};
 use zstencil::model::{MeshData, PrimitiveData};
+use zstencil::plan::DepthMode;
 use zstencil::scene::Description;
 use zstencil::{Frame, Mechanism, Options, Size};
 
@@ -222,6 +223,15 @@ fn a_dense_wireframe_is_painted_on_its_faces_just_where_its_edges_are() {
             is_wrong.then(|| format!("{:?} at {distance} from an edge", frame.color[at]))
         });
         assert!(count(&frame.color, BLUE) > 10_000);
+
+        // With MSAA, a line's edge leaves some of a pixel's samples blue.
+        for depth_mode in DepthMode::ALL.map(Some) {
+            let smooth =
+                draw(&mut renderer, &scene, &Options { msaa: 4, depth_mode, ..options.clone() });
+            let mixed =
+                smooth.color.iter().filter(|[r, g, b, _]| *r > 0 && *g == 0 && *b > 0).count();
+            assert!(mixed > count(&frame.color, RED) / 2, "{mixed} are mixed in {depth_mode:?}");
+        }
     }
 }
 

@@ -1,0 +1,14 @@
+// Vulkan's standard sample locations: where in a pixel each sample of MSAA lies.
+
+// In sixteenths of a pixel, from its top left. The patterns of 1, 2, 4, 8 and 16 samples follow one another.
+const ivec2 SAMPLE_PATTERNS[31] = ivec2[](
+    ivec2(8, 8),
+    ivec2(12, 12), ivec2(4, 4),
+    ivec2(6, 2), ivec2(14, 6), ivec2(2, 10), ivec2(10, 14),
+    ivec2(9, 5), ivec2(7, 11), ivec2(13, 9), ivec2(5, 3), ivec2(3, 13), ivec2(1, 7), ivec2(11, 15), ivec2(15, 1),
+    ivec2(9, 9), ivec2(7, 5), ivec2(5, 10), ivec2(12, 7), ivec2(3, 6), ivec2(10, 13), ivec2(13, 11), ivec2(11, 3),
+    ivec2(6, 14), ivec2(8, 1), ivec2(4, 2), ivec2(2, 12), ivec2(0, 8), ivec2(15, 4), ivec2(14, 15), ivec2(1, 0));
+
+vec2 sample_position(int index) {
+    return vec2(SAMPLE_PATTERNS[SAMPLES - 1 + index]) / 16.0;
+}
