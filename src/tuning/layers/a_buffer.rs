@@ -17,7 +17,7 @@ use crate::tuning::cull::{self, Context};
 use crate::tuning::pending::Pending;
 
 /// The most fragments that are held at once. More are collected in strips.
-const MOST_FRAGMENTS: usize = if cfg!(test) { 1 << 14 } else { 4 << 20 };
+const MOST_FRAGMENTS: usize = if cfg!(test) { 1 << 14 } else { 2 << 20 };
 /// From this many pixels on, the depth buffer is read back, to drop the triangles that opaque surfaces hide.
 const WORTH_READING_DEPTH: usize = 40_000;
 /// The first list has room for this many in each sample.
