@@ -7,7 +7,7 @@ use crate::gpu::Readback;
 use crate::plan::OcclusionQuery;
 
 /// One more than the most translucent surfaces that may lie behind one another.
-pub const MAX_LAYERS: u32 = 256;
+const MAX_LAYERS: u32 = 256;
 
 /// It learns from each frame, since the next is usually much like it.
 pub struct LayerGuess(u32);
@@ -52,7 +52,7 @@ impl LayerGuess {
         }
         let enough = filled < peeled;
         ensure!(
-            enough || peeled < MAX_LAYERS,
+            filled < MAX_LAYERS,
             BadInput,
             "a pixel has more than {} translucent surfaces behind one another; make some of them opaque",
             MAX_LAYERS - 1

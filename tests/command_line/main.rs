@@ -198,7 +198,9 @@ fn every_scene_in_the_docs_and_every_built_in_one_loads_without_a_warning() {
 
 #[test]
 fn the_docs_name_every_flag() {
-    let (folder, docs) = (Folder::new(), include_str!("../../docs/commands.md"));
+    let folder = Folder::new();
+    let docs =
+        concat!(include_str!("../../docs/commands.md"), include_str!("../../docs/figures.md"));
     for command in ["view", "render", "explain", "precision", "bench", "info"] {
         let help =
             String::from_utf8(folder.command(&format!("{command} -h")).output().unwrap().stdout)

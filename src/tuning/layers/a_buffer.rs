@@ -11,7 +11,6 @@ use super::{restated, surfaces, within};
 use crate::error::{Result, ensure};
 use crate::geometry::Rect;
 use crate::gpu::lavapipe::TRIANGLES_PER_FLUSH;
-use crate::layers::MAX_LAYERS;
 use crate::plan::{Dot, Draws, Fragment, OcclusionQuery, Pass, Plan, Step};
 use crate::tuning::cull::{self, Context};
 use crate::tuning::pending::Pending;
@@ -56,8 +55,7 @@ pub fn count_layers(
         deepest = fragments.chunk_by(|a, b| a.place == b.place).map(layers).fold(deepest, u32::max);
     })?;
     let answers = [(deepest, 1), (deepest + 1, 0)];
-    let answers =
-        answers.map(|(layer, samples)| (OcclusionQuery::Layer(layer.min(MAX_LAYERS)), samples));
+    let answers = answers.map(|(layer, samples)| (OcclusionQuery::Layer(layer), samples));
     pending.submission.counted_earlier.extend(answers);
     Ok(())
 }
