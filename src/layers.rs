@@ -62,3 +62,20 @@ impl LayerGuess {
         Ok(enough)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::{Options, Renderer, Scene, Size};
+
+    #[test]
+    fn a_plan_has_every_layer_of_more_panes_than_were_guessed() {
+        let pane =
+            |y| format!("{{ shape = 'quad', position = [0, 0.0{y}, 0], color = '#ffffff40' }},");
+        let scene =
+            Scene::from_toml(&format!("object = [{}]", String::from_iter((0..6).map(pane))))
+                .unwrap();
+        let options = Options { size: Size::new(32, 24), ..Options::default() };
+        let plan = Renderer::new().unwrap().plan(&scene, scene.camera(), &options).unwrap();
+        assert_eq!(plan.passes().len(), 2 * 6);
+    }
+}

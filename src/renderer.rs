@@ -185,6 +185,9 @@ impl Renderer {
             if self.layers.were_enough(count)? {
                 plan = self.compose(shot, Scope::Picture { layers: count.filled })?;
                 plan.remove_queries();
+            } else {
+                // With more layers, a few flat surfaces may need no query any more.
+                plan = self.compose(shot, Scope::Picture { layers: self.layers.guess() })?;
             }
         }
         plan.stop_until(options)?;
