@@ -78,7 +78,7 @@ pub use geometry::Size;
 pub use glam;
 pub use gpu::lavapipe::host::keep_freed_memory;
 pub use gpu::{Adapter, DeviceOptions, Feature, Tuning, Validation};
-pub use options::{Mechanism, Options, Outputs};
+pub use options::{Mechanism, Options, Output, Outputs};
 pub use renderer::Renderer;
 pub use scene::{Camera, Scene};
 pub use shot::Viewpoint;

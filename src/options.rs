@@ -74,6 +74,29 @@ impl Outputs {
         Self { color: true, depth: true, ids: true, stencil: true, normals: true, amodal: false };
 }
 
+/// The name of one field of [`Outputs`]. A list of them can be collected into that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Output {
+    Color,
+    Depth,
+    Ids,
+    Stencil,
+    Normals,
+    Amodal,
+}
+
+impl FromIterator<Output> for Outputs {
+    fn from_iter<I: IntoIterator<Item = Output>>(names: I) -> Self {
+        use Output::*;
+        let names = Vec::from_iter(names);
+        let [color, depth, ids, stencil, normals, amodal] =
+            [Color, Depth, Ids, Stencil, Normals, Amodal].map(|it| names.contains(&it));
+        Self { color, depth, ids, stencil, normals, amodal }
+    }
+}
+
 /// Something that can be switched off.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mechanism {

@@ -3,34 +3,9 @@
 use bytemuck::cast_slice_mut;
 use numpy::{Element, PyArrayDyn, PyArrayMethods, PyReadwriteArrayDyn};
 use pyo3::prelude::*;
-use serde::Deserialize;
 use zstencil::{FrameMut, Outputs, Size};
 
 use crate::buffers::Buffers;
-
-/// A word of the argument `outputs`.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Output {
-    Color,
-    Depth,
-    Ids,
-    Stencil,
-    Normals,
-    Amodal,
-}
-
-pub fn outputs(words: &[Output]) -> Outputs {
-    let has = |word| words.contains(&word);
-    Outputs {
-        color: has(Output::Color),
-        depth: has(Output::Depth),
-        ids: has(Output::Ids),
-        stencil: has(Output::Stencil),
-        normals: has(Output::Normals),
-        amodal: has(Output::Amodal),
-    }
-}
 
 type Array<T> = Option<Py<PyArrayDyn<T>>>;
 

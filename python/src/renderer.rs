@@ -7,12 +7,12 @@ use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use zstencil::{
-    Camera, DeviceOptions, Error, FrameMut, Options, Size, Validation, Workers, warnings,
+    Camera, DeviceOptions, Error, FrameMut, Options, Output, Size, Validation, Workers, warnings,
 };
 
 use crate::buffers::Buffers;
 use crate::cameras::Placement;
-use crate::frames::{Frames, Output, outputs};
+use crate::frames::Frames;
 use crate::scene::Scene;
 use crate::tables::read_optional;
 use crate::threads::Threads;
@@ -255,7 +255,7 @@ fn options(
         size,
         msaa,
         alpha_cutoff,
-        outputs: words.map_or(defaults.outputs, |it| outputs(&it)),
+        outputs: words.map_or(defaults.outputs, FromIterator::from_iter),
         ..defaults
     })
 }

@@ -7,7 +7,6 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{ArgGroup, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use super::bench::Output;
 use crate::inspect::{Language, Show};
 use crate::plan::{DepthFormat, DepthMode};
 use crate::scene::{Axis, LineStyle, Rgba, SectionAt, StandardView, Styling};
@@ -338,7 +337,7 @@ pub struct PrecisionArgs {
 pub struct BenchArgs {
     /// The arrays to read back
     #[arg(long, value_name = "OUTPUT", value_delimiter = ',', default_value = "color,depth")]
-    pub outputs: Vec<Output>,
+    pub outputs: Vec<crate::Output>,
     /// Print JSON
     #[arg(long)]
     pub json: bool,

@@ -8,31 +8,14 @@ use serde_json::json;
 use super::args::BenchArgs;
 use super::{expect_frames, json, open};
 use crate::scene::Assets;
-use crate::{Camera, DeviceOptions, Options, Outputs, Renderer, Workers};
+use crate::{Camera, DeviceOptions, Options, Renderer, Workers};
 
 const WARM_UP_FRAMES: usize = 3;
 
-/// One field of [`Outputs`].
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-pub enum Output {
-    Color,
-    Depth,
-    Ids,
-    Stencil,
-    Normals,
-    Amodal,
-}
-
-fn outputs(named: &[Output]) -> Outputs {
-    use Output::*;
-    let [color, depth, ids, stencil, normals, amodal] =
-        [Color, Depth, Ids, Stencil, Normals, Amodal].map(|it| named.contains(&it));
-    Outputs { color, depth, ids, stencil, normals, amodal }
-}
-
 pub fn run(args: &BenchArgs, device: &DeviceOptions) -> Result<String> {
     let listed = args.cameras.listed()?;
-    let options = Options { outputs: outputs(&args.outputs), ..args.frame.options() };
+    let options =
+        Options { outputs: args.outputs.iter().copied().collect(), ..args.frame.options() };
     let frames = args.cameras.frames(listed.as_deref())?;
     expect_frames(frames.len(), device);
     let (scene, mut renderer) = open(&args.scene, device, &mut Assets::default())?;

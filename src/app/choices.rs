@@ -7,7 +7,7 @@ use clap::builder::PossibleValue;
 use crate::inspect::{Language, Show};
 use crate::plan::{DepthFormat, DepthMode};
 use crate::scene::{Axis, LineStyle, StandardView};
-use crate::{Mechanism, Tuning};
+use crate::{Mechanism, Output, Tuning};
 
 macro_rules! choices {
     ($($kind:ident { $($value:ident: $name:literal $(, $help:literal)?;)* })*) => {$(
@@ -46,6 +46,14 @@ choices! {
     Language {
         Rust: "rust", "With the crate ash";
         C: "c", "C99, with vulkan/vulkan.h";
+    }
+    Output {
+        Color: "color";
+        Depth: "depth";
+        Ids: "ids";
+        Stencil: "stencil";
+        Normals: "normals";
+        Amodal: "amodal";
     }
     LineStyle {
         Wireframe: "wireframe", "Every triangle edge, over the shaded surface";

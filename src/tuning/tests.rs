@@ -97,9 +97,8 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
                     && found.normals == expected.normals,
                 "{with:?} at {msaa}x"
             );
-            // Only these round colours otherwise than the textbook frame does.
-            let allowed =
-                if matches!(with, [SrgbInShader | MirrorScissor | SortedLayers]) { 2 } else { 0 };
+            // Only these two round colours otherwise than the textbook frame does.
+            let allowed = if matches!(with, [SrgbInShader | MirrorScissor]) { 2 } else { 0 };
             let differs =
                 |(a, b): &(&[u8; 4], &[u8; 4])| (0..4).any(|i| a[i].abs_diff(b[i]) > allowed);
             let strays = found.color.iter().zip(&expected.color).filter(differs).count();

@@ -28,8 +28,7 @@ use super::pending::Pending;
 use crate::error::Result;
 use crate::gpu::ShortCut;
 use crate::plan::{
-    Attachment, Bias, CopyDepth, Depth, Draws, Elements, Fact, MeshDraw, Pass, Plan, Role, Step,
-    Volume,
+    Attachment, Bias, CopyDepth, Depth, Draws, Elements, Fact, MeshDraw, Pass, Plan, Step, Volume,
 };
 use dilation::Covers;
 use pieces::Pieces;
@@ -85,9 +84,8 @@ fn cull_steps(
                 pending.push(Pass { draws, ..pass.clone() }.into());
             }
             Step::Draw(pass) => {
-                let is_peeled = pass.peel || (in_layers && pass.role == Role::Effect);
                 let draws = match Pieces::of(context, pass) {
-                    Some(pieces) if is_peeled => known.unpeeled(pass, &pieces),
+                    Some(pieces) if pass.peel => known.unpeeled(pass, &pieces),
                     Some(pieces) if pass.wire.is_some() => {
                         known.unhidden_wires(&context.plan, pass, &pieces)
                     }

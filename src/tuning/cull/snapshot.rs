@@ -12,9 +12,7 @@ use super::pieces::Pieces;
 use super::triangle_culler::ScreenBounds;
 use crate::error::Result;
 use crate::geometry::Rect;
-use crate::plan::{
-    CopyDepth, Draws, InstanceData, LineEnd, Pass, Plan, Ribbons, Segment, Step, passes_in,
-};
+use crate::plan::{CopyDepth, Draws, LineEnd, Pass, Plan, Ribbons, Segment, Step, passes_in};
 use crate::tuning::pending::{Pending, to_nearness};
 
 /// A peeled triangle or a line costs about as much as this many opaque triangles.
@@ -25,16 +23,17 @@ const WEIGHT: usize = 4;
 pub struct KnownSnapshot {
     /// Nowhere nearer than the snapshot. While layers are peeled it may be that of an earlier layer.
     pyramid: Option<DepthPyramid>,
-    /// The draws that were left of each surface since the snapshot was taken. A surface is known by the
-    /// instances of its first draw, which the passes that find it and blend it share.
-    unpeeled: Vec<(Arc<[InstanceData]>, Draws)>,
+    /// How many triangles were left in the passes that found the last layer, if any has run since the snapshot.
+    last_layer: Option<usize>,
 }
 
 impl KnownSnapshot {
     /// Learns the snapshot that is about to be taken of `area`, if the `later` steps have enough to gain.
     pub fn update(&mut self, area: Rect, later: &[Step], pending: &mut Pending) -> Result<()> {
-        let last_layer = std::mem::take(&mut self.unpeeled);
-        let at_stake: usize = if last_layer.is_empty() {
+        let at_stake: usize = if let Some(triangles) = self.last_layer.take() {
+            // A layer needs no triangle that the last did not, and draws each twice.
+            2 * triangles
+        } else {
             let is_next_snapshot =
                 |step: &Step| matches!(step, Step::Copy(CopyDepth::ToSnapshot, _));
             let readers = passes_in(later.split(is_next_snapshot).next().unwrap_or_default());
@@ -42,9 +41,6 @@ impl KnownSnapshot {
                 .into_iter()
                 .filter(|pass| pass.peel || drops_hidden_lines(pending.plan(), pass));
             tested.map(|pass| pass.draws.primitives()).sum()
-        } else {
-            // A layer needs no triangle that the last did not, and draws each twice.
-            last_layer.iter().map(|(_, draws)| 2 * draws.primitives()).sum()
         };
         if pending.repays_reading(area, WEIGHT * at_stake) {
             self.pyramid = Some(pending.read_depth(area)?);
@@ -54,17 +50,9 @@ impl KnownSnapshot {
 
     /// Of a pass that draws only what is nearer than the snapshot, the triangles that may be.
     pub fn unpeeled(&mut self, pass: &Pass, pieces: &Pieces) -> Draws {
-        let surface = &pass.draws.meshes()[0].instances;
-        // A pass that has been edited may differ from its twin in any way, but then it peels itself.
-        if !pass.peel
-            && let Some((_, draws)) =
-                self.unpeeled.iter().find(|(known, _)| Arc::ptr_eq(known, surface))
-        {
-            return draws.clone();
-        }
         let draws = pieces.unhidden(self.pyramid.as_ref().filter(|_| has_true_depth(pass)));
         if !pass.paints() {
-            self.unpeeled.push((surface.clone(), draws.clone()));
+            *self.last_layer.get_or_insert(0) += draws.primitives();
         }
         draws
     }

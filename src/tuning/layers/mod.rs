@@ -56,7 +56,8 @@ pub fn rewrite(peeling: &[Step], pending: &mut Pending) -> Result<()> {
     }
     // A layer draws the surfaces twice: to find their fragments, and then to blend them.
     let blending = &first_layer[first_layer.len() / 2..];
-    let sorted = painter::sorted(context, blending).filter(|_| context.plan.format.has_stencil());
+    let sorted =
+        context.plan.format.has_stencil().then(|| painter::sorted(context, blending)).flatten();
     let Some(sorted) = sorted else {
         return a_buffer::blend(context, blending, &Pixels::all(area), pending);
     };
