@@ -14,6 +14,8 @@ use crate::plan::Plan;
 pub struct Job {
     keep: Aspects,
     g_buffer: Option<GBuffer>,
+    /// Its picture has one sample at first, and MSAA later where that is needed: see `tuning/adaptive_msaa/`.
+    is_adaptive: bool,
 }
 
 impl Job {
@@ -24,19 +26,16 @@ impl Job {
         alpha_cutoff: f32,
         adapter: &Adapter,
     ) -> Vec<Self> {
-        let g_buffer = match outputs {
-            Outputs { normals: true, .. } => Some(GBuffer::IdsAndNormals),
-            Outputs { ids: true, .. } => Some(GBuffer::Ids),
-            _ => None,
-        };
+        let nothing = Self { keep: Aspects::NONE, g_buffer: None, is_adaptive: false };
+        let g_buffer = g_buffer_for(outputs);
         let keep = Aspects { depth: outputs.depth, g_buffer: g_buffer.is_some(), ..Aspects::NONE };
-        let mut data = Self { keep, g_buffer };
+        let mut data = Self { keep, g_buffer, ..nothing };
         let mut picture =
-            Self { keep: Aspects { color: outputs.color, ..Aspects::NONE }, g_buffer: None };
+            Self { keep: Aspects { color: outputs.color, ..Aspects::NONE }, ..nothing };
         let mut jobs = Vec::new();
         // Under a lower cutoff, depth has translucent surfaces in it that the picture must blend.
         if alpha_cutoff < SOLID_ALPHA {
-            jobs.push(std::mem::replace(&mut data, Self { keep: Aspects::NONE, g_buffer: None }));
+            jobs.push(std::mem::replace(&mut data, nothing));
         }
         data.keep.stencil = outputs.stencil;
         if samples == 1 && (data.g_buffer.is_none() || adapter.has(Feature::IndependentBlend)) {
@@ -45,6 +44,13 @@ impl Job {
         jobs.splice(..0, [picture, data]);
         jobs.retain(|job| job.keep != Aspects::NONE);
         jobs
+    }
+
+    /// The one drawing that adaptive MSAA starts with. It keeps depth in any case, to find the edges by.
+    pub fn adaptive(outputs: Outputs) -> Self {
+        let (g_buffer, stencil) = (g_buffer_for(outputs), outputs.stencil);
+        let keep = Aspects { color: true, depth: true, stencil, g_buffer: g_buffer.is_some() };
+        Self { keep, g_buffer, is_adaptive: true }
     }
 
     /// How much of the frame it needs. Every technique uses the stencil, but only the opaque surfaces
@@ -61,8 +67,17 @@ impl Job {
         let color = self.keep.color.then_some(ColorTarget::Picture);
         Submission {
             g_buffer: self.g_buffer,
+            edges_to_smooth: self.is_adaptive.then(|| plan.clone()),
             ..Submission::new(Plan { samples, ..plan }, color, self.keep)
         }
+    }
+}
+
+fn g_buffer_for(outputs: Outputs) -> Option<GBuffer> {
+    match outputs {
+        Outputs { normals: true, .. } => Some(GBuffer::IdsAndNormals),
+        Outputs { ids: true, .. } => Some(GBuffer::Ids),
+        _ => None,
     }
 }
 

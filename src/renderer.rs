@@ -13,7 +13,7 @@ use crate::options::{Options, Outputs};
 use crate::plan::{DepthFormat, Plan};
 use crate::scene::{Camera, Scene};
 use crate::shot::Shot;
-use crate::tuning;
+use crate::tuning::{self, adaptive_msaa};
 
 /// A Vulkan device that renders scenes. It keeps pipelines, meshes and textures between frames.
 ///
@@ -105,17 +105,41 @@ impl Renderer {
             BadInput,
             "`until` shows the buffers as the picture's passes leave them; leave `alpha_cutoff` out"
         );
-        // With `until`, every output must show the same moment, so all come from one plan.
-        let stopped = if until.is_some() { Some(self.plan_of(&shot)?) } else { None };
+        let picture = match until {
+            Some(_) => Some(self.plan_of(&shot)?),
+            None if outputs.color => {
+                Some(self.compose(&shot, Scope::Picture { layers: self.layers.guess() })?)
+            }
+            None => None,
+        };
         let mut drawings = Vec::new();
-        for job in Job::all_for(outputs, msaa, alpha_cutoff, self.adapter()) {
-            let plan = match &stopped {
-                Some(plan) => plan.clone(),
-                None => self.compose(&shot, job.scope(self.layers.guess()))?,
+        for job in self.jobs(picture.as_ref(), outputs, msaa, alpha_cutoff) {
+            let plan = match (&picture, job.scope(self.layers.guess())) {
+                (Some(plan), Scope::Picture { .. }) => plan.clone(),
+                // With `until`, every output must show the same moment, so all come from one plan.
+                (Some(plan), _) if until.is_some() => plan.clone(),
+                (_, scope) => self.compose(&shot, scope)?,
             };
             drawings.push((job, self.submit(job.submission(plan), shot.options)?));
         }
         Ok(Started { shot, lengths, drawings })
+    }
+
+    /// The drawings that give the outputs of a frame. `picture` is its plan, if colour is among them.
+    fn jobs(
+        &self,
+        picture: Option<&Plan>,
+        outputs: Outputs,
+        samples: u32,
+        alpha_cutoff: f32,
+    ) -> Vec<Job> {
+        let may_adapt = outputs.color && alpha_cutoff >= SOLID_ALPHA;
+        match picture {
+            Some(plan) if may_adapt && adaptive_msaa::suits(plan, &self.gpu) => {
+                vec![Job::adaptive(outputs)]
+            }
+            _ => Job::all_for(outputs, samples, alpha_cutoff, self.adapter()),
+        }
     }
 
     /// Waits for each drawing of a frame, and reads it into `arrays`.
@@ -134,9 +158,8 @@ impl Renderer {
         for (job, mut in_flight) in drawings {
             // This runs once, unless the frame has more layers of translucency than were guessed.
             loop {
-                let readback = self.gpu.wait(in_flight)?;
-                arrays.read(&readback);
-                if self.layers.were_enough(LayerCount::of(&readback))? {
+                let layers = self.read(in_flight, arrays, shot.options)?;
+                if self.layers.were_enough(layers)? {
                     break;
                 }
                 let plan = self.compose(&shot, job.scope(self.layers.guess()))?;
@@ -147,6 +170,23 @@ impl Renderer {
             self.draw_amodal(&shot, arrays)?;
         }
         Ok(())
+    }
+
+    /// Waits for one drawing and reads it into `arrays`. It returns the layers of translucency that it found.
+    fn read(
+        &mut self,
+        in_flight: InFlight,
+        arrays: &mut FrameMut,
+        options: &Options,
+    ) -> Result<LayerCount> {
+        let readback = self.gpu.wait(in_flight)?;
+        arrays.read(&readback);
+        let (layers, size) = (LayerCount::of(&readback), readback.submission.plan.size);
+        if let Some(edges) = adaptive_msaa::Edges::of(&readback) {
+            edges
+                .draw(&mut self.gpu, options, |place, color| arrays.repaint(size, place, color))?;
+        }
+        Ok(layers)
     }
 
     /// [`Self::finish`], into a frame whose arrays are made to fit.
@@ -198,27 +238,21 @@ impl Renderer {
     /// [`validate`](Plan::validate) is an error. A plan knows no objects, so it gives no amodal masks.
     pub fn render_plan(&mut self, plan: &Plan, outputs: Outputs) -> Result<Frame> {
         plan.validate()?;
-        self.run_plan(plan, outputs, |_, submission| Ok(submission))
+        let mut frame = Frame::default();
+        let mut arrays = frame.sized(plan.size, self.lengths(outputs, plan.size, 0)?);
+        for job in Job::all_for(outputs, plan.samples, SOLID_ALPHA, self.adapter()) {
+            arrays.read(&self.gpu.run(job.submission(plan.clone()))?);
+        }
+        Ok(frame)
     }
 
     /// Gives the options' outputs of a plan, as [`Self::render_plan`] does, but with the rewrites.
     pub(crate) fn render_tuned(&mut self, plan: &Plan, options: &Options) -> Result<Frame> {
-        self.run_plan(plan, options.outputs, |renderer, submission| {
-            renderer.tune(submission, options)
-        })
-    }
-
-    fn run_plan(
-        &mut self,
-        plan: &Plan,
-        outputs: Outputs,
-        rewrite: impl Fn(&mut Self, Submission) -> Result<Submission>,
-    ) -> Result<Frame> {
         let mut frame = Frame::default();
-        let mut arrays = frame.sized(plan.size, self.lengths(outputs, plan.size, 0)?);
-        for job in Job::all_for(outputs, plan.samples, SOLID_ALPHA, self.adapter()) {
-            let submission = rewrite(self, job.submission(plan.clone()))?;
-            arrays.read(&self.gpu.run(submission)?);
+        let mut arrays = frame.sized(plan.size, self.lengths(options.outputs, plan.size, 0)?);
+        for job in self.jobs(Some(plan), options.outputs, plan.samples, SOLID_ALPHA) {
+            let in_flight = self.submit(job.submission(plan.clone()), options)?;
+            self.read(in_flight, &mut arrays, options)?;
         }
         Ok(frame)
     }

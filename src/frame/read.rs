@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::FrameMut;
-use crate::geometry::Rgba;
+use crate::geometry::{Rgba, Size};
 use crate::gpu::{GBuffer, Readback, Submission};
 use crate::plan::{Paint, Plan, Step};
 
@@ -41,6 +41,12 @@ impl FrameMut<'_> {
             }
             None => {}
         }
+    }
+
+    /// Replaces the pixel of the picture at a column and a row.
+    pub(crate) fn repaint(&mut self, size: Size, [x, y]: [u16; 2], mut color: [u8; 4]) {
+        unmultiply(&mut color);
+        self.color[size.rect().index_of(x.into(), y.into())] = color;
     }
 
     /// Takes the amodal masks of some ids from the stencil, where each has one of the `bits`.

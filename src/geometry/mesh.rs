@@ -4,14 +4,14 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use glam::{DVec3, Vec2, Vec3, Vec4};
+use glam::{DVec3, Vec2, Vec3, Vec3A, Vec4};
 use meshopt::VertexDataAdapter;
 use rayon::prelude::*;
 
 use super::discs::discs;
 use super::order::{Ordered, order};
 use super::topology::{Edges, Solids};
-use super::{AlphaRange, Bounds, Cluster, Material, MeshData, PrimitiveData};
+use super::{AlphaRange, Bounds, Cluster, Material, MeshData, PrimitiveData, Smoothness};
 
 /// Faces that meet at more than this angle form a crease: they are shaded apart, and a drawing
 /// shows their edge. It lies just under 30 degrees, the gentlest common chamfer.
@@ -59,6 +59,7 @@ pub struct Mesh {
     boxes: OnceLock<Vec<Bounds>>,
     solids: OnceLock<Solids>,
     edges: OnceLock<Edges>,
+    smoothness: OnceLock<Smoothness>,
     barycentric: OnceLock<Arc<Self>>,
 }
 
@@ -103,6 +104,7 @@ impl Mesh {
             boxes: OnceLock::new(),
             solids: OnceLock::new(),
             edges: OnceLock::new(),
+            smoothness: OnceLock::new(),
             barycentric: OnceLock::new(),
         };
         for primitive in &data.primitives {
@@ -283,6 +285,17 @@ impl Mesh {
     /// Its edges, found on first use.
     pub(crate) fn edges(&self) -> &Edges {
         self.edges.get_or_init(|| Edges::find(self))
+    }
+
+    /// Its seams and its curvature, found on first use.
+    pub(crate) fn smoothness(&self) -> &Smoothness {
+        self.smoothness.get_or_init(|| Smoothness::find(self))
+    }
+
+    /// The normals of a cluster's vertices. A file may give them any length.
+    pub(crate) fn unit_normals(&self, cluster: &Cluster) -> Vec<Vec3A> {
+        let normals = self.normals[cluster.vertices.clone()].iter();
+        normals.map(|&it| Vec3A::from(it).normalize_or_zero()).collect()
     }
 }
 

@@ -16,6 +16,7 @@ mod notch;
 mod order;
 mod plane;
 mod rect;
+mod smoothness;
 pub(crate) mod topology;
 mod volume;
 
@@ -38,4 +39,5 @@ pub(crate) use material::{AlphaRange, SOLID_ALPHA, VISIBLE_ALPHA};
 pub(crate) use mesh::CREASE_ANGLE;
 pub(crate) use mesh::Primitive;
 pub(crate) use plane::Plane;
+pub(crate) use smoothness::{Patch, Smoothness, squared_gradient};
 pub(crate) use volume::{Sweep, SweptFaces, sweep_mesh};

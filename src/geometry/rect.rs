@@ -121,6 +121,12 @@ impl Rect {
         Size::new(self.right.saturating_sub(self.left), self.bottom.saturating_sub(self.top))
     }
 
+    /// Where one of its pixels comes, if they are listed row by row.
+    pub(crate) fn index_of(self, column: u32, row: u32) -> usize {
+        (row - self.top) as usize * (self.right - self.left) as usize
+            + (column - self.left) as usize
+    }
+
     /// Whether it holds no pixel.
     pub fn is_empty(self) -> bool {
         self.size().pixels() == 0

@@ -42,6 +42,7 @@ pub enum ShortCut {
     SnapshotCulling,
     DilationCulling,
     SortedLayers,
+    AdaptiveMsaa,
 
     /// See `lavapipe/srgb.rs`.
     SrgbInShader,
@@ -92,6 +93,8 @@ impl Profile {
             ]);
             short_cuts.extend([SilhouetteLoops, MarkByComplement, MirrorScissor]);
             short_cuts.extend([NoStencil, SrgbInShader, Workers]);
+            // It takes colour and ids from one drawing.
+            short_cuts.extend(adapter.has(Feature::IndependentBlend).then_some(AdaptiveMsaa));
         }
         if for_cpu && is_lavapipe {
             short_cuts.extend([Pacing, HugePages]);

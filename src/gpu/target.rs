@@ -35,7 +35,7 @@ pub struct Target {
     unorm_view: Option<Owned<vk::ImageView>>,
     pub depth: Image,
     /// What is drawn to, and with MSAA then what that is resolved to.
-    colors: Vec<Image>,
+    pub colors: Vec<Image>,
     pub g_buffer: Option<Image>,
     pub spec: TargetSpec,
 }
@@ -46,7 +46,7 @@ pub struct TargetSpec {
     pub samples: u32,
     color: Option<ColorTarget>,
     g_buffer: Option<GBuffer>,
-    depth: DepthFormat,
+    pub depth: DepthFormat,
     shadow_map: ShadowMapSpec,
 }
 
@@ -113,15 +113,17 @@ impl Target {
     fn new(device: &Arc<Device>, spec: TargetSpec) -> Result<Self> {
         // Each attachment is copied from when it is read back, and depth is also restored by a copy.
         let usage = Usage::DEPTH_STENCIL_ATTACHMENT | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
-        let depth = Image::new(device, "depth and stencil", spec.depth_image(usage))?;
+        let sampled = lavapipe::usage_to_resolve(device, spec.samples, spec.depth);
+        let depth = Image::new(device, "depth and stencil", spec.depth_image(usage | sampled))?;
         let (mut colors, usage) = (Vec::new(), Usage::COLOR_ATTACHMENT | Usage::TRANSFER_SRC);
         if let Some(color) = spec.color {
             let one_sample = ImageSpec::new(spec.size, color.format(), usage);
             let flags = lavapipe::srgb::image_flags(&device.profile, color);
+            let usage = usage | sampled;
             colors.push(Image::new(
                 device,
                 "colour",
-                ImageSpec { samples: spec.samples, flags, ..one_sample },
+                ImageSpec { samples: spec.samples, flags, usage, ..one_sample },
             )?);
             if spec.samples > 1 {
                 colors.push(Image::new(device, "resolved colour", one_sample)?);

@@ -4,6 +4,7 @@
 //! `gpu/profile.rs` says which device gets which, and `docs/performance.md` what each gains. Each is
 //! tested against the plan as the techniques wrote it.
 
+pub mod adaptive_msaa;
 mod crop;
 mod cull;
 mod dead_steps;
@@ -11,6 +12,7 @@ mod layers;
 mod mark_by_complement;
 mod mirror_scissor;
 mod pending;
+mod pixels;
 mod reach;
 mod silhouette_loops;
 #[cfg(test)]
@@ -20,11 +22,22 @@ use crate::error::Result;
 use crate::gpu::{ColorTarget, Gpu, ShortCut, Submission};
 use crate::options::{Mechanism, Options};
 use crate::plan::{DepthFormat, Fact, Step};
+use cull::DepthPyramid;
 use pending::Pending;
 
 /// Applies the device's rewrites. Culling may run the start of the plan in order to read its depth,
 /// and then returns only the rest, so the result must be the next thing that is submitted.
-pub fn tune(mut submission: Submission, gpu: &mut Gpu, options: &Options) -> Result<Submission> {
+pub fn tune(submission: Submission, gpu: &mut Gpu, options: &Options) -> Result<Submission> {
+    tune_knowing(submission, None, gpu, options)
+}
+
+/// The same, but what lies behind `known_depth` need not be drawn.
+fn tune_knowing(
+    mut submission: Submission,
+    known_depth: Option<&DepthPyramid>,
+    gpu: &mut Gpu,
+    options: &Options,
+) -> Result<Submission> {
     let profile = gpu.profile();
     let is_picture = submission.color == Some(ColorTarget::Picture);
     // These two count on what the stencil test does, so `--without stencil-test` rules them out.
@@ -40,7 +53,7 @@ pub fn tune(mut submission: Submission, gpu: &mut Gpu, options: &Options) -> Res
     if profile.takes(ShortCut::DeadSteps) {
         dead_steps::rewrite(&mut submission);
     }
-    if profile.takes(ShortCut::Crop) {
+    if profile.takes(ShortCut::Crop) && known_depth.is_none() {
         crop::rewrite(&mut submission);
     }
     let sorts_layers = profile.takes(ShortCut::SortedLayers)
@@ -58,7 +71,7 @@ pub fn tune(mut submission: Submission, gpu: &mut Gpu, options: &Options) -> Res
     // The rest have the device run some steps, and go by what it finds.
     let culls = profile.takes(ShortCut::TriangleCulling) && options.uses(Mechanism::Culling);
     let steps = std::mem::take(&mut submission.plan.steps);
-    let (mut pending, mut plain) = (Pending::new(submission, gpu), Vec::new());
+    let (mut pending, mut plain) = (Pending { submission, gpu, known_depth }, Vec::new());
     let send = |plain: &mut Vec<Step>, pending: &mut Pending| {
         if culls {
             return cull::rewrite(&std::mem::take(plain), pending);

@@ -12,13 +12,11 @@ use crate::plan::{CopyDepth, DepthMapping, Fragment, Plan, Step};
 pub struct Pending<'a> {
     pub submission: Submission,
     pub gpu: &'a mut Gpu,
+    /// What lies behind this need not be drawn, in a plan of plain surfaces. No depth is then read back to cull by.
+    pub known_depth: Option<&'a DepthPyramid>,
 }
 
 impl<'a> Pending<'a> {
-    pub fn new(submission: Submission, gpu: &'a mut Gpu) -> Self {
-        Self { submission, gpu }
-    }
-
     pub fn plan(&self) -> &Plan {
         &self.submission.plan
     }
@@ -43,23 +41,17 @@ impl<'a> Pending<'a> {
     /// Runs the pending steps, and reads the depth that they leave in `area`. With MSAA that goes
     /// through the snapshot, which is lost.
     pub fn read_depth(&mut self, area: Rect) -> Result<DepthPyramid> {
-        let (multisampled, mapping) = (self.plan().samples > 1, self.plan().mapping);
-        if multisampled {
-            self.push(Step::Copy(CopyDepth::ToSnapshot, area));
+        let mapping = self.plan().mapping;
+        if self.plan().samples == 1 {
+            let readback = self.run(area, Aspects { depth: true, ..Aspects::NONE })?;
+            return Ok(DepthPyramid::of(&readback, to_nearness(mapping)));
         }
-        let readback = self.run(area, Aspects { depth: !multisampled, ..Aspects::NONE })?;
+        self.push(Step::Copy(CopyDepth::ToSnapshot, area));
+        self.run(area, Aspects::NONE)?;
+        let question = Question::FarthestDepth { reversed: mapping.is_reversed() };
+        let depths = self.gpu.sample_summary(area, question)?.iter().copied().map(f32::from_bits);
         let mut nearness = Vec::with_capacity(area.size().pixels() + DepthPyramid::PADDING);
-        if !multisampled {
-            nearness.resize(area.size().pixels(), 0.0);
-            readback.depth(0..area.size().pixels(), &mut nearness, to_nearness(mapping));
-        }
-        if multisampled {
-            let depths = self.gpu.sample_summary(
-                area,
-                Question::FarthestDepth { reversed: mapping.is_reversed() },
-            )?;
-            nearness.extend(depths.iter().copied().map(f32::from_bits).map(to_nearness(mapping)));
-        }
+        nearness.extend(depths.map(to_nearness(mapping)));
         Ok(DepthPyramid::new(area, nearness, self.plan().depth_step()))
     }
 

@@ -5,6 +5,7 @@ use super::*;
 use crate::compose::Scope;
 use crate::gpu::{DeviceOptions, Profile, Tuning, Validation};
 use crate::job::Job;
+use crate::plan::DepthMode;
 use crate::shot::Shot;
 use crate::{Outputs, Renderer, Scene, Size};
 
@@ -135,4 +136,43 @@ fn sorting_finds_the_layers_and_the_picture_that_peeling_finds() {
         let pairs = found.as_flattened().iter().zip(expected.as_flattened());
         assert!(pairs.map(|(a, b)| a.abs_diff(*b)).max() <= Some(2), "at {msaa}x");
     }
+}
+
+/// Each of these is narrower than a pixel, and level, so that it can lie between two rows of pixel centres.
+#[test]
+fn adaptive_msaa_finds_wires_gaps_and_steps_that_no_pixel_centre_sees() {
+    let mut objects = String::from("{ shape = 'sphere', scale = 6, position = [0, 0, -4] },");
+    for row in 0..12 {
+        // A pixel is 0.01 high. Each row is a little farther from its pixels' centres than the last.
+        let y = -1.2 + 0.2008 * f64::from(row);
+        let mut add = |shape, [x, y, z]: [f64; 3], keys: &str| {
+            objects += &format!("{{ shape = '{shape}', position = [{x}, {y}, {z}], {keys} }},");
+        };
+        add("box", [-1.5, y, 0.0], "scale = [0.5, 0.004, 0.004], color = '#ff0000'");
+        add("sphere", [-0.8, y, 0.0], "scale = [0.5, 0.004, 0.004], color = '#00ff00'");
+        // Slats with a gap between them, through which a small green ball shows that they otherwise hide.
+        add("box", [0.0, y, 0.0], "scale = [0.5, 0.197, 0.01]");
+        add("sphere", [0.0, y + 0.1, -0.6], "scale = 0.18, color = '#00ff00'");
+    }
+    // The short cut is taken only if most of the triangles are smooth.
+    objects += &"{ shape = 'sphere', scale = 2, position = [1.4, 0, -0.9] },".repeat(24);
+    let camera = "camera = { eye = [0, 0, 5], target = [0, 0, 0], height = 3 }";
+    let scene = &Scene::from_toml(&format!("{camera}\nobject = [{objects}]")).unwrap();
+    let validation = Validation::default();
+    let [mut whole, mut adaptive] = [Tuning::Off, Tuning::Cpu].map(|tuning| {
+        let validation = Some(validation.clone());
+        Renderer::with_device(&DeviceOptions { tuning, validation, ..Default::default() }).unwrap()
+    });
+    for depth_mode in [DepthMode::Reversed, DepthMode::Standard].map(Some) {
+        let options = &Options { size: Size::new(400, 300), depth_mode, ..Options::default() };
+        let plan = adaptive.plan(scene, scene.camera(), options).unwrap();
+        assert!(adaptive_msaa::suits(&plan, &adaptive.gpu));
+        let [expected, found] =
+            [&mut whole, &mut adaptive].map(|it| it.render(scene, options).unwrap());
+        assert!(found.depth == expected.depth);
+        let pairs = found.color.as_flattened().iter().zip(expected.color.as_flattened());
+        assert!(pairs.map(|(a, b)| a.abs_diff(*b)).max() <= Some(2), "{depth_mode:?}");
+    }
+    drop((whole, adaptive));
+    assert_eq!(validation.messages(), [""; 0]);
 }

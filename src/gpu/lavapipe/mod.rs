@@ -12,10 +12,12 @@ use std::time::Instant;
 
 pub(super) use pacing::Pacer;
 pub use pacing::TRIANGLES_PER_FLUSH;
-pub use sample_summary::Question;
-pub(super) use sample_summary::SampleSummary;
+pub use sample_summary::{MOST_PIXELS, Question, Resolved};
+pub(super) use sample_summary::{SampleSummary, usage_to_resolve};
 
+use super::descriptors::Layouts;
 use super::device::Device;
+use super::target::Target;
 use super::{Adapter, Gpu, Instance};
 use crate::error::Result;
 use crate::geometry::Rect;
@@ -40,12 +42,33 @@ impl Gpu {
     /// Answers a question about the samples of each pixel of `area`, from the snapshot that the last
     /// submission made. That submission must have been waited for.
     pub fn sample_summary(&mut self, area: Rect, question: Question) -> Result<&[u32]> {
-        let reader = match &mut self.sample_summary {
-            Some(reader) => reader,
-            none => none.insert(SampleSummary::new(&self.device, &self.pipelines.layouts)?),
+        self.with_summary(|summary, target, _| summary.read(target, area, question))
+    }
+
+    /// Whether [`Self::resolve_pixels`] works after a plan with these samples and this format.
+    pub fn can_resolve_pixels(&self, samples: u32, format: DepthFormat) -> bool {
+        self.adapter().formats.contains(&format)
+            && !usage_to_resolve(&self.device, samples, format).is_empty()
+    }
+
+    /// Up to [`MOST_PIXELS`] pixels, by column and row, from the samples that the last submission has stored. That
+    /// submission must have been waited for, and cannot be resumed afterwards. `reversed` tells how its depth runs.
+    pub fn resolve_pixels(&mut self, places: &[[u16; 2]], reversed: bool) -> Result<&[Resolved]> {
+        self.with_summary(|summary, target, layouts| {
+            summary.resolve(target, places, reversed, layouts)
+        })
+    }
+
+    fn with_summary<'a, T>(
+        &'a mut self,
+        read: impl FnOnce(&'a mut SampleSummary, &Target, &Layouts) -> Result<T>,
+    ) -> Result<T> {
+        let (start, layouts) = (Instant::now(), &self.pipelines.layouts);
+        let summary = match &mut self.sample_summary {
+            Some(summary) => summary,
+            none => none.insert(SampleSummary::new(&self.device, layouts)?),
         };
-        let start = Instant::now();
-        let answers = reader.read(self.targets.last().expect("a plan has run"), area, question);
+        let answers = read(summary, self.targets.last().expect("a plan has run"), layouts);
         self.time_in_driver += start.elapsed();
         answers
     }

@@ -5,6 +5,7 @@ use glam::Vec4;
 
 use super::triangle_culler::ScreenBounds;
 use crate::geometry::Rect;
+use crate::gpu::{Readback, Submission};
 use crate::simd::with_avx2;
 
 /// Each level has one cell for two by two of the last.
@@ -38,6 +39,23 @@ impl DepthPyramid {
         }
         levels.iter_mut().for_each(|level| level.cells.extend([0.0; Self::PADDING]));
         Self { area, levels, step }
+    }
+
+    /// Of the depth that a submission has read back.
+    pub fn of(readback: &Readback, to_nearness: impl Fn(f32) -> f32) -> Self {
+        let Submission { plan, read_area, .. } = &readback.submission;
+        let mut nearness = Vec::with_capacity(read_area.size().pixels() + Self::PADDING);
+        nearness.resize(read_area.size().pixels(), 0.0);
+        readback.depth(0..nearness.len(), &mut nearness, to_nearness);
+        Self::new(*read_area, nearness, plan.depth_step())
+    }
+
+    /// The least nearness in a rectangle of its area.
+    pub fn farthest_in(&self, rect: Rect) -> f32 {
+        let (Level { width, cells }, area) = (&self.levels[0], self.area);
+        let columns = (rect.left - area.left) as usize..(rect.right - area.left) as usize;
+        let row = |y: u32| &cells[(y - area.top) as usize * width..][columns.clone()];
+        (rect.top..rect.bottom).flat_map(row).copied().fold(f32::MAX, f32::min)
     }
 
     /// True only if every pixel in the bounds already holds something nearer.

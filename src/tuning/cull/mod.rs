@@ -22,7 +22,8 @@ use ash::vk;
 use glam::Mat4;
 
 pub use depth_pyramid::DepthPyramid;
-pub use triangle_culler::TriangleCuller;
+pub use pieces::is_plain_z_buffer;
+pub use triangle_culler::{ScreenBounds, TriangleCuller};
 
 use super::pending::Pending;
 use crate::error::Result;
@@ -89,6 +90,9 @@ fn cull_steps(
                     Some(pieces) if pass.wire.is_some() => {
                         known.unhidden_wires(&context.plan, pass, &pieces)
                     }
+                    Some(pieces) if pending.known_depth.is_some() => {
+                        pieces.unhidden(pending.known_depth)
+                    }
                     Some(pieces) => occlusion::visible(pass, &pieces, pending)?,
                     None => covers
                         .as_ref()
@@ -142,6 +146,6 @@ fn cull_loose(context: &Context, pass: &Pass, known: &KnownSnapshot) -> Draws {
 }
 
 /// Whether a pass's fragments have the depth of their surfaces, with no bias or range to move them.
-fn has_true_depth(pass: &Pass) -> bool {
+pub fn has_true_depth(pass: &Pass) -> bool {
     (pass.depth.bias, pass.depth.range) == (Bias::NONE, Depth::NEAREST.range)
 }

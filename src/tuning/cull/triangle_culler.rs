@@ -20,6 +20,11 @@ pub struct ScreenBounds {
 }
 
 impl ScreenBounds {
+    /// The rectangle must not be empty.
+    pub fn new(Rect { left, top, right, bottom }: Rect, nearness: f32) -> Self {
+        Self { pixels: [left, top, right - 1, bottom - 1], nearness }
+    }
+
     pub fn rect(&self) -> Rect {
         let [left, top, right, bottom] = self.pixels;
         Rect { left, top, right: right + 1, bottom: bottom + 1 }
@@ -155,6 +160,11 @@ impl TriangleCuller {
     /// keeps those that are turned to this.
     pub fn eye(&self) -> Vec4 {
         self.eye
+    }
+
+    /// The column, row and nearness of a point of the mesh, each times its w; and w.
+    pub fn homogeneous(&self, point: Vec3) -> Vec4 {
+        self.pixel_from_mesh * point.extend(1.0)
     }
 
     /// The column, row and nearness of a point of the mesh, or NaN if it is behind the eye.

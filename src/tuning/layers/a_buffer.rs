@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::pixels::Pixels;
 use super::{restated, surfaces, within};
 use crate::error::{Result, ensure};
 use crate::geometry::Rect;
@@ -14,6 +13,7 @@ use crate::gpu::lavapipe::TRIANGLES_PER_FLUSH;
 use crate::plan::{Dot, Draws, Fragment, OcclusionQuery, Pass, Plan, Step};
 use crate::tuning::cull::{self, Context};
 use crate::tuning::pending::Pending;
+use crate::tuning::pixels::Pixels;
 
 /// The most fragments that are held at once. More are collected in strips.
 const MOST_FRAGMENTS: usize = if cfg!(test) { 1 << 14 } else { 2 << 20 };

@@ -9,17 +9,16 @@
 
 mod a_buffer;
 mod painter;
-mod pixels;
 
 use super::cull::Context;
 use super::pending::Pending;
+use super::pixels::Pixels;
 use crate::error::Result;
 use crate::geometry::Rect;
 use crate::gpu::{ColorTarget, Submission};
 use crate::plan::{
     CopyDepth, Depth, Fact, Fragment, MeshDraw, OcclusionQuery, Pass, Step, flatten, passes_in,
 };
-use pixels::Pixels;
 
 /// If only the number of layers is wanted, peeling finds up to this many sooner than collecting does.
 const FEW_LAYERS: u32 = 8;

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use ash::vk::{CompareOp, StencilOp};
 use rayon::prelude::*;
 
-use super::pixels::Pixels;
 use super::surfaces;
 use crate::error::Result;
 use crate::geometry::Rect;
@@ -17,6 +16,7 @@ use crate::plan::{
 };
 use crate::tuning::cull::{Context, TriangleCuller};
 use crate::tuning::pending::Pending;
+use crate::tuning::pixels::Pixels;
 
 /// Each sorted triangle is uploaded, so this bounds the memory.
 const MOST_TRIANGLES: usize = 4 << 20;

@@ -29,8 +29,25 @@ impl Pixels {
 
     /// The pixel must lie in the area.
     pub fn has(&self, pixel: UVec2) -> bool {
-        let Rect { left, top, right, .. } = self.area;
-        self.chosen[((pixel.y - top) * (right - left) + pixel.x - left) as usize]
+        self.chosen[self.area.index_of(pixel.x, pixel.y)]
+    }
+
+    /// Chooses those of a rectangle.
+    pub fn add(&mut self, rect: Rect) {
+        let (area, rect) = (self.area, rect.intersection(self.area));
+        for y in rect.top..rect.bottom {
+            self.chosen[area.index_of(rect.left, y)..][..rect.size().width as usize].fill(true);
+        }
+    }
+
+    /// The column and the row of each.
+    pub fn places(&self) -> impl Iterator<Item = [u16; 2]> {
+        let rows = (self.area.top..).zip(self.chosen.chunks(self.area.size().width as usize));
+        let of_row = move |(y, row)| {
+            let columns = memchr::memchr_iter(1, bytemuck::cast_slice(row));
+            columns.map(move |x| [(self.area.left + x as u32) as u16, y as u16])
+        };
+        rows.flat_map(of_row)
     }
 
     /// A pyramid that hides every triangle that touches none of them.

@@ -1,0 +1,158 @@
+//! Where the shading of a mesh can change abruptly: at a *seam*, where the faces on the two sides of an edge have other
+//! normals or other materials, or where there is no second face; and where the normals turn quickly.
+
+use glam::Vec3A;
+use rayon::prelude::*;
+
+use super::{Cluster, Mesh};
+
+#[derive(Debug)]
+pub struct Smoothness {
+    /// One for each cluster.
+    pub patches: Vec<Patch>,
+    /// One for each vertex. A few that lie on no seam may be taken to.
+    pub on_seam: Vec<bool>,
+    /// The median curvature of the patches, with those that have a seam counted as infinite.
+    pub typical_curvature: f32,
+}
+
+/// How the normals of one cluster run.
+#[derive(Debug)]
+pub struct Patch {
+    pub has_seam: bool,
+    /// The most that the normal turns along a unit of length, in radians.
+    pub curvature: f32,
+    /// The widest angle from the cluster's axis to the normal of a face or of a vertex.
+    pub cone_angle: f32,
+}
+
+impl Smoothness {
+    pub(super) fn find(mesh: &Mesh) -> Self {
+        let on_seam = seam_vertices(mesh);
+        let patch = |cluster| Patch::new(mesh, cluster, &on_seam);
+        let patches: Vec<_> = mesh.clusters.par_iter().with_min_len(64).map(patch).collect();
+        let curvature = |it: &Patch| if it.has_seam { f32::INFINITY } else { it.curvature };
+        let mut curvatures = Vec::from_iter(patches.iter().map(curvature));
+        curvatures.sort_unstable_by(f32::total_cmp);
+        let typical_curvature = curvatures.get(patches.len() / 2).copied().unwrap_or_default();
+        Self { patches, on_seam, typical_curvature }
+    }
+}
+
+impl Patch {
+    fn new(mesh: &Mesh, cluster: &Cluster, on_seam: &[bool]) -> Self {
+        let normals = mesh.unit_normals(cluster);
+        let of_triangle = |triangle: &[u32; 3]| {
+            let points = triangle.map(|it| mesh.positions[it as usize].into());
+            squared_gradient(
+                points,
+                triangle.map(|it| normals[it as usize - cluster.vertices.start]),
+            )
+        };
+        let triangles = mesh.triangles[cluster.triangles.clone()].iter();
+        let axis = Vec3A::from(cluster.axis);
+        let least_cosine = normals.iter().map(|it| it.dot(axis)).fold(1.0, f32::min);
+        Self {
+            has_seam: on_seam[cluster.vertices.clone()].contains(&true),
+            curvature: triangles.map(of_triangle).fold(0.0, f32::max).sqrt(),
+            cone_angle: least_cosine.max(-1.0).acos().max(cluster.spread.min(1.0).asin()),
+        }
+    }
+}
+
+/// The square of how fast `values`, which belong to a triangle's corners, change along a unit of length in it.
+#[inline]
+pub fn squared_gradient([a, b, c]: [Vec3A; 3], values: [Vec3A; 3]) -> f32 {
+    let (u, v, along_u, along_v) = (b - a, c - a, values[1] - values[0], values[2] - values[0]);
+    let change = along_u.length_squared() * v.length_squared()
+        + along_v.length_squared() * u.length_squared()
+        - 2.0 * along_u.dot(along_v) * u.dot(v);
+    change / u.cross(v).length_squared().max(f32::MIN_POSITIVE)
+}
+
+/// Around a vertex that lies on no seam, the faces close to a fan: each neighbour comes after it in one face, and
+/// before it in another. So the keys of the first, less those of the second, add up to zero. That needs no table of edges.
+fn seam_vertices(mesh: &Mesh) -> Vec<bool> {
+    let unbalanced_in = |cluster: &Cluster| {
+        let primitive =
+            mesh.primitives.partition_point(|it| it.triangles.end <= cluster.triangles.start);
+        let keys = Vec::from_iter(cluster.vertices.clone().map(|it| key(mesh, primitive, it)));
+        let mut balances = vec![0_u32; keys.len()];
+        for triangle in &mesh.triangles[cluster.triangles.clone()] {
+            let [a, b, c] = triangle.map(|it| it as usize - cluster.vertices.start);
+            for (vertex, after, before) in [(a, b, c), (b, c, a), (c, a, b)] {
+                balances[vertex] =
+                    balances[vertex].wrapping_add(keys[after].wrapping_sub(keys[before]));
+            }
+        }
+        let all = (cluster.vertices.start as u32..).zip(keys).zip(balances);
+        Vec::from_iter(all.filter(|&(_, balance)| balance != 0))
+    };
+    let rims: Vec<_> = mesh.clusters.par_iter().with_min_len(64).map(unbalanced_in).collect();
+
+    // A vertex on the rim of a cluster has copies in other clusters, which may close its fan. Their keys are equal.
+    let slots = rims.iter().map(Vec::len).sum::<usize>().next_power_of_two();
+    let (mut totals, slot) = (vec![0_u32; slots], |key: u32| key as usize & (slots - 1));
+    for &((_, key), balance) in rims.iter().flatten() {
+        totals[slot(key)] = totals[slot(key)].wrapping_add(balance);
+    }
+    let mut on_seam = vec![false; mesh.positions.len()];
+    for &((vertex, key), _) in rims.iter().flatten() {
+        on_seam[vertex as usize] = totals[slot(key)] != 0;
+    }
+    on_seam
+}
+
+/// A hash of all that a vertex must share with another, for the shading to run on from one to the other.
+fn key(mesh: &Mesh, primitive: usize, vertex: usize) -> u32 {
+    // Adding zero turns -0 into 0.
+    let bits = [mesh.positions[vertex], mesh.normals[vertex]]
+        .map(|it| (it + 0.0).to_array().map(f32::to_bits));
+    std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, (primitive, bits)) as u32
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::Vec3;
+
+    use crate::geometry::{Mesh, MeshData, PrimitiveData};
+
+    /// A square of a cylinder of radius 2, as a grid of many clusters. Its last column of faces has its own material.
+    fn sheet() -> Mesh {
+        const SIDE: u32 = 40;
+        let normal = |column: u32| {
+            Vec3::new((0.02 * column as f32).sin(), 0.0, (0.02 * column as f32).cos())
+        };
+        let grid = || (0..=SIDE).flat_map(|column| (0..=SIDE).map(move |row| (column, row)));
+        let faces = |columns: std::ops::Range<u32>| {
+            let corners = grid().filter(|(column, row)| columns.contains(column) && *row < SIDE);
+            let pair = |it| [[it, it + SIDE + 1, it + 1], [it + 1, it + SIDE + 1, it + SIDE + 2]];
+            let triangles =
+                corners.flat_map(|(column, row)| pair(column * (SIDE + 1) + row)).collect();
+            PrimitiveData { triangles, ..Default::default() }
+        };
+        Mesh::new(&MeshData {
+            positions: grid()
+                .map(|(column, row)| 2.0 * normal(column) + Vec3::Y * 0.04 * row as f32)
+                .collect(),
+            normals: grid().map(|(column, _)| normal(column)).collect(),
+            primitives: vec![faces(0..SIDE - 1), faces(SIDE - 1..SIDE)],
+            ..Default::default()
+        })
+    }
+
+    #[test]
+    fn seams_lie_on_the_border_and_between_materials_and_curvature_is_one_over_the_radius() {
+        let mesh = sheet();
+        let (mut inside, mut mistaken) = (0, 0);
+        for (point, &on_seam) in mesh.positions.iter().zip(&mesh.smoothness().on_seam) {
+            let (column, row) = ((point.x.atan2(point.z) / 0.02).round(), (point.y / 0.04).round());
+            let is_inside = (1.0..39.0).contains(&column) && (1.0..40.0).contains(&row);
+            assert!(on_seam || is_inside, "column {column}, row {row}");
+            inside += usize::from(is_inside);
+            mistaken += usize::from(is_inside && on_seam);
+        }
+        assert!(10 * mistaken < inside, "{mistaken} of {inside}");
+        assert!(mesh.smoothness().patches.iter().all(|it| (it.curvature - 0.5).abs() < 0.01));
+    }
+}
