@@ -45,6 +45,7 @@ impl std::error::Error for Usage {}
 /// validation layer, and 4 for a picture that differs from its reference.
 pub fn main() -> ExitCode {
     crate::keep_freed_memory();
+    crate::gpu::lavapipe::host::prefer_huge_pages_for_heap();
     let cli = Cli::read();
     let validation = cli.device.validate.then(Validation::default);
     let device = DeviceOptions {

@@ -12,6 +12,7 @@ mod frustum;
 mod material;
 mod mesh;
 mod mesh_data;
+mod morton;
 mod notch;
 mod order;
 mod plane;

@@ -5,7 +5,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use super::mesh::{CREASE_ANGLE, adapter};
-use super::{Cluster, MeshData};
+use super::{Cluster, MeshData, morton};
 
 /// The triangles that one thread takes at a time.
 const BLOCK: usize = 64 * Cluster::TRIANGLES;
@@ -18,31 +18,38 @@ pub struct Ordered {
 
 /// The new vertices are numbered from `first_vertex`.
 pub fn order(data: &MeshData, triangles: &[[u32; 3]], first_vertex: usize) -> Ordered {
-    let positions = adapter(&data.positions);
     let mut indices = match triangles.len() > Cluster::TRIANGLES {
-        true => meshopt::spatial_sort_triangles(triangles.as_flattened(), &positions),
+        true => morton::sorted(triangles, &data.positions).into_flattened(),
         false => triangles.as_flattened().to_vec(),
     };
     let given = |vertex: u32| data.normals.get(vertex as usize).copied().unwrap_or_default();
     let lacks_normal = |&vertex: &u32| given(vertex) == Vec3::ZERO;
-    let computed =
-        indices.iter().any(lacks_normal).then(|| corner_normals(&data.positions, &indices));
+    let computed = indices
+        .par_iter()
+        .with_min_len(3 * BLOCK)
+        .any(lacks_normal)
+        .then(|| corner_normals(&data.positions, &indices));
 
     let renumber_block = |(block, corners): (usize, &mut [u32])| {
-        let normals_of = |(index, &triangle): (usize, &[u32; 3])| {
-            let mut normals =
-                facing_front(triangle.map(given), triangle.map(|it| data.positions[it as usize]));
-            if let Some(computed) = &computed {
-                for (normal, own) in
-                    normals.iter_mut().zip(&computed[3 * (BLOCK * block + index)..])
-                {
-                    *normal = if *normal == Vec3::ZERO { Vec3::from(*own) } else { *normal };
-                }
+        let computed = computed.as_ref().map(|it| it[3 * BLOCK * block..].as_chunks::<3>().0);
+        let mut copies = Copies::new(data, corners.len());
+        for (index, triangle) in corners.as_chunks_mut::<3>().0.iter_mut().enumerate() {
+            if index % Cluster::TRIANGLES == 0 {
+                copies.begin_cluster();
             }
-            normals
-        };
-        let normals: Vec<_> = corners.as_chunks().0.iter().enumerate().map(normals_of).collect();
-        renumber(data, corners, normals.as_flattened())
+            let [a, b, c] = *triangle;
+            let point = |vertex: u32| data.positions[vertex as usize];
+            let normals = [given(a), given(b), given(c)];
+            let side = if looks_back(normals, [point(a), point(b), point(c)]) { -1.0 } else { 1.0 };
+            for (corner, (vertex, normal)) in triangle.iter_mut().zip(normals).enumerate() {
+                let normal = match computed {
+                    Some(computed) if normal == Vec3::ZERO => computed[index][corner].into(),
+                    _ => side * normal,
+                };
+                *vertex = copies.number(*vertex, normal);
+            }
+        }
+        copies.vertices
     };
     let blocks: Vec<_> =
         indices.par_chunks_mut(3 * BLOCK).enumerate().map(renumber_block).collect();
@@ -54,13 +61,13 @@ pub fn order(data: &MeshData, triangles: &[[u32; 3]], first_vertex: usize) -> Or
     Ordered { triangles: bytemuck::cast_vec(indices), vertices }
 }
 
-/// A triangle's normals, turned around if they clearly point out of its back. Lighting takes a normal to be
+/// Whether a triangle's normals clearly point out of its back, and must be turned around. Lighting takes a normal to be
 /// on the front, so a file that winds its faces the other way would be dark from both sides.
-fn facing_front(normals: [Vec3; 3], [a, b, c]: [Vec3; 3]) -> [Vec3; 3] {
+#[inline]
+fn looks_back(normals: [Vec3; 3], [a, b, c]: [Vec3; 3]) -> bool {
     let (sum, front) = (normals[0] + normals[1] + normals[2], (b - a).cross(c - a));
     let agreement = sum.dot(front);
-    let disagree = agreement < 0.0 && agreement < -0.5 * sum.length() * front.length();
-    if disagree { normals.map(|normal| -normal) } else { normals }
+    agreement < 0.0 && agreement < -0.5 * sum.length() * front.length()
 }
 
 /// A normal for each corner, smooth except across creases.
@@ -73,39 +80,56 @@ fn corner_normals(positions: &[Vec3], indices: &[u32]) -> Vec<[f32; 3]> {
     meshopt::generate_normals(Some(indices), &adapter(positions), CREASE_ANGLE, 0.0)
 }
 
-/// Points each corner at a vertex of its own cluster. Corners that are alike share one, even if the
-/// file repeats them, as an STL does.
-fn renumber(data: &MeshData, corners: &mut [u32], normals: &[Vec3]) -> Vec<(u32, Vec3)> {
-    const SLOT_BITS: u32 = 11;
-    let alike = |a: usize, b: usize| {
-        a == b
-            || (data.positions[a] == data.positions[b]
-                && data.uvs.get(a) == data.uvs.get(b)
-                && data.colors.get(a) == data.colors.get(b))
-    };
-    // The last vertex with each hash. A collision costs one needless copy, and nothing worse.
-    let mut recent = [usize::MAX; 1 << SLOT_BITS];
-    let mut vertices: Vec<(u32, Vec3)> = Vec::with_capacity(corners.len() / 3);
-    let mut first_of_cluster = 0;
-    for (index, corner) in corners.iter_mut().enumerate() {
-        if index % (3 * Cluster::TRIANGLES) == 0 {
-            first_of_cluster = vertices.len();
+/// The vertices of some clusters. Corners of one cluster that are alike share a vertex, even if the file repeats
+/// them, as an STL does.
+struct Copies<'a> {
+    data: &'a MeshData,
+    /// For each, the vertex of the data that it copies, and its normal.
+    vertices: Vec<(u32, Vec3)>,
+    first_of_cluster: u32,
+    /// The last vertex with each hash. A collision costs one needless copy, and nothing worse.
+    recent: [u32; 1 << Copies::HASH_BITS],
+}
+
+impl<'a> Copies<'a> {
+    const HASH_BITS: u32 = 11;
+
+    fn new(data: &'a MeshData, corners: usize) -> Self {
+        Self {
+            data,
+            vertices: Vec::with_capacity(corners / 3),
+            first_of_cluster: 0,
+            recent: [u32::MAX; _],
         }
-        let normal = normals[index];
-        let bits = [data.positions[*corner as usize], normal].map(|vector| {
-            let [x, y, z] = vector.to_array().map(f32::to_bits);
-            x ^ y.rotate_left(11) ^ z.rotate_left(22)
-        });
-        let hash = (bits[0] ^ bits[1].rotate_left(5)).wrapping_mul(0x9e37_79b1) >> (32 - SLOT_BITS);
-        let slot = &mut recent[hash as usize];
-        let same = |&(vertex, other): &(u32, Vec3)| {
-            other == normal && alike(vertex as usize, *corner as usize)
-        };
-        if *slot < first_of_cluster || !vertices.get(*slot).is_some_and(same) {
-            *slot = vertices.len();
-            vertices.push((*corner, normal));
-        }
-        *corner = *slot as u32;
     }
-    vertices
+
+    fn begin_cluster(&mut self) {
+        self.first_of_cluster = self.vertices.len() as u32;
+    }
+
+    /// The number of the current cluster's copy of a vertex, which is made if there is none.
+    #[inline]
+    fn number(&mut self, vertex: u32, normal: Vec3) -> u32 {
+        let (data, at) = (self.data, vertex as usize);
+        let mixed = |it: Vec3| {
+            it.x.to_bits() ^ it.y.to_bits().rotate_left(11) ^ it.z.to_bits().rotate_left(22)
+        };
+        let hash =
+            (mixed(data.positions[at]) ^ mixed(normal).rotate_left(5)).wrapping_mul(0x9e37_79b1);
+        let slot = &mut self.recent[(hash >> (32 - Self::HASH_BITS)) as usize];
+        let is_alike = |other: usize| {
+            other == at
+                || (data.positions[other] == data.positions[at]
+                    && data.uvs.get(other) == data.uvs.get(at)
+                    && data.colors.get(other) == data.colors.get(at))
+        };
+        let is_same =
+            |&(other, its_normal): &(u32, Vec3)| its_normal == normal && is_alike(other as usize);
+        if *slot < self.first_of_cluster || !self.vertices.get(*slot as usize).is_some_and(is_same)
+        {
+            *slot = self.vertices.len() as u32;
+            self.vertices.push((vertex, normal));
+        }
+        *slot
+    }
 }

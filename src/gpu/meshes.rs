@@ -8,6 +8,7 @@ use bytemuck::cast_slice;
 use gpu_allocator::MemoryLocation;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ShortCut;
 use super::commands::Commands;
 use super::memory::Buffer;
 use crate::error::Result;
@@ -61,15 +62,10 @@ impl Meshes {
         size: usize,
         commands: &mut Commands,
     ) -> Result<()> {
-        // The host writes a staging buffer, and the device copies that to its own memory, which a GPU reads far faster.
         let device = commands.device().clone();
-        let mut staging = Buffer::new(
-            &device,
-            "mesh staging",
-            size,
-            Usage::TRANSFER_SRC,
-            MemoryLocation::CpuToGpu,
-        )?;
+        let usage = Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_SRC;
+        let mut staging =
+            Buffer::new(&device, "mesh staging", size, usage, MemoryLocation::CpuToGpu)?;
         let mut end = 0;
         let mut append = |bytes: &[u8]| {
             staging.write(end, bytes);
@@ -79,17 +75,9 @@ impl Meshes {
         };
         let offsets: Vec<_> = meshes.iter().map(|mesh| streams(mesh).map(&mut append)).collect();
 
-        let usage = Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_DST;
+        let is_near_enough = device.profile.takes(ShortCut::NoStaging);
         let buffer =
-            Arc::new(Buffer::new(&device, "meshes", size, usage, MemoryLocation::GpuOnly)?);
-        let whole = vk::BufferCopy::default().size(size as u64);
-        commands.begin()?;
-        // SAFETY: both buffers have this size, and outlive the wait below.
-        unsafe { device.raw.cmd_copy_buffer(commands.raw, *staging.raw, *buffer.raw, &[whole]) };
-        let fetch = vk::AccessFlags::VERTEX_ATTRIBUTE_READ | vk::AccessFlags::INDEX_READ;
-        commands.after_copies(vk::PipelineStageFlags::VERTEX_INPUT, fetch);
-        commands.submit(Default::default())?;
-        commands.wait()?;
+            Arc::new(if is_near_enough { staging } else { copy_to_device(&staging, commands)? });
 
         for (mesh, [positions, normals, uvs, colors, radii, triangles, lines]) in
             meshes.iter().zip(offsets)
@@ -106,6 +94,22 @@ impl Meshes {
         }
         Ok(())
     }
+}
+
+/// The host can write only to a staging buffer. The device copies that to its own memory, which a GPU reads far faster.
+fn copy_to_device(staging: &Buffer, commands: &mut Commands) -> Result<Buffer> {
+    let (device, size) = (commands.device().clone(), staging.size);
+    let usage = Usage::VERTEX_BUFFER | Usage::INDEX_BUFFER | Usage::TRANSFER_DST;
+    let buffer = Buffer::new(&device, "meshes", size, usage, MemoryLocation::GpuOnly)?;
+    let whole = vk::BufferCopy::default().size(size as u64);
+    commands.begin()?;
+    // SAFETY: both buffers have this size, and outlive the wait below.
+    unsafe { device.raw.cmd_copy_buffer(commands.raw, *staging.raw, *buffer.raw, &[whole]) };
+    let fetch = vk::AccessFlags::VERTEX_ATTRIBUTE_READ | vk::AccessFlags::INDEX_READ;
+    commands.after_copies(vk::PipelineStageFlags::VERTEX_INPUT, fetch);
+    commands.submit(Default::default())?;
+    commands.wait()?;
+    Ok(buffer)
 }
 
 fn streams(mesh: &Mesh) -> [&[u8]; 7] {

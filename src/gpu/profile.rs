@@ -52,6 +52,8 @@ pub enum ShortCut {
     SharedPipelines,
     /// See `lavapipe/host.rs`.
     HugePages,
+    /// Meshes are drawn from the staging buffer, since a CPU has no faster memory to copy them to.
+    NoStaging,
     /// Several renderers draw at once in a batch: see `workers.rs`.
     Workers,
 }
@@ -92,7 +94,7 @@ impl Profile {
                 DilationCulling,
             ]);
             short_cuts.extend([SilhouetteLoops, MarkByComplement, MirrorScissor]);
-            short_cuts.extend([NoStencil, SrgbInShader, Workers]);
+            short_cuts.extend([NoStencil, SrgbInShader, NoStaging, Workers]);
             // It takes colour and ids from one drawing.
             short_cuts.extend(adapter.has(Feature::IndependentBlend).then_some(AdaptiveMsaa));
         }

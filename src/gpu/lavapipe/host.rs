@@ -13,9 +13,24 @@ pub fn keep_freed_memory() {
     }
 }
 
+/// Asks for huge pages for the next 200 MB or so of the main thread's heap, after [`keep_freed_memory`]. A large model fills
+/// that once, and would otherwise spend a tenth of the program's time on a fault for each small page.
+#[cfg(feature = "cli")]
+pub(crate) fn prefer_huge_pages_for_heap() {
+    // Blocks of this size come from the heap itself, and the advice stays with it when they are freed.
+    let blocks = [(); 7].map(|()| {
+        let mut block = Vec::<u8>::new();
+        if block.try_reserve_exact(30 << 20).is_ok() {
+            prefer_huge_pages(block.spare_capacity_mut());
+        }
+        block
+    });
+    drop(blocks);
+}
+
 /// A tile of a CPU device's image lies in as many small pages as it has rows, and each costs a fault
 /// at first and a miss in the TLB ever after.
-pub(in crate::gpu) fn prefer_huge_pages(_memory: &[u8]) {
+pub(in crate::gpu) fn prefer_huge_pages<T>(_memory: &[T]) {
     #[cfg(target_os = "linux")]
     {
         const HUGE: usize = 2 << 20;
