@@ -12,13 +12,14 @@ layout(location = 0) out vec4 result;
 void main() {
     // Perspective makes an attribute over w, and not the attribute itself, vary evenly across the image. Each of these
     // is also 0 along one edge, so its value over its gradient is the distance to that edge, in pixels.
-    vec3 height = barycentric_and_w.xyz / barycentric_and_w.w;
+    vec3 height = barycentric_and_w.xyz * (1.0 / barycentric_and_w.w);
     vec3 across = dFdx(height), down = dFdy(height);
-    vec3 line_height = 0.5 * pass.width * sqrt(across * across + down * down);
+    vec3 squared_limit = 0.25 * pass.width * pass.width * (across * across + down * down);
     int inked = 0;
     for (int i = 0; i < SAMPLES; i++) {
         vec2 to_sample = sample_position(i) - 0.5;
-        if (any(lessThanEqual(height + to_sample.x * across + to_sample.y * down, line_height))) inked |= 1 << i;
+        vec3 at_sample = SAMPLES == 1 ? height : height + to_sample.x * across + to_sample.y * down;
+        if (any(lessThanEqual(at_sample * abs(at_sample), squared_limit))) inked |= 1 << i;
     }
     test_fragment();
     if (inked == 0) discard;
