@@ -6,7 +6,7 @@ jobs:
   test:
     runs-on: ubuntu-latest
     # Debian packages SwiftShader, the second driver.
-    container: rust:bookworm
+    container: rust:1.100-bookworm
     steps:
       - uses: actions/checkout@v4
       - run: rustup component add clippy rustfmt

@@ -44,7 +44,7 @@ pub fn svg(drawing: &Drawing, scene: &Scene) -> Result<Vec<u8>> {
         ("xmlns:xlink", "http://www.w3.org/1999/xlink".into()),
         ("viewBox", format!("0 0 {width} {height}")),
     ];
-    let mut file = Writer::new_with_indent(Vec::new(), b' ', 1);
+    let mut file = Writer::new_with_indent(Vec::new(), ' ', 1);
     file.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     element(&mut file, "svg", &[root, size.clone()].concat()).write_inner_content(|file| {
         element(file, under.0, &[size, under.1].concat()).write_empty()?;

@@ -44,7 +44,7 @@ impl Budget {
         let add = |spent: usize| {
             spent.checked_add(count.checked_mul(size)?).filter(|&sum| sum <= MAX_DECODED_BYTES)
         };
-        self.spent.fetch_update(Relaxed, Relaxed, add).map(drop).map_err(|_| {
+        self.spent.try_update(Relaxed, Relaxed, add).map(drop).map_err(|_| {
             self.has_refused.store(true, Relaxed);
             anyhow!(
                 "the model would take more than the limit of {} GiB in memory; \

@@ -49,27 +49,17 @@ fn every_pass_compiles_as_c() {
 
 #[test]
 fn every_pass_compiles_as_rust() {
-    let (folder, program) = (tempfile::tempdir().unwrap(), std::env::current_exe().unwrap());
     let passes = every_pass(Language::Rust).into_iter().enumerate();
     let modules: String =
         passes.map(|(number, code)| format!("pub mod pass_{number} {{\n{code}}}\n")).collect();
-    fs::write(folder.path().join("passes.rs"), modules).unwrap();
-    // Cargo has built ash beside this program. An older one there may be another compiler's.
-    let dependencies = program.parent().unwrap();
-    let files = fs::read_dir(dependencies).unwrap().map(Result::unwrap);
-    let is_ash = |name: &str| name.starts_with("libash-") && name.ends_with(".rlib");
-    let ash = files.filter(|file| is_ash(&file.file_name().to_string_lossy()));
-    let ash = ash.max_by_key(|file| file.metadata().unwrap().modified().unwrap()).unwrap().path();
-    let mut compiler = Command::new(std::path::Path::new(env!("CARGO")).with_file_name("rustc"));
-    compiler.args([
-        "--edition=2024",
-        "--crate-type=lib",
-        "--emit=metadata",
-        "-Dwarnings",
-        "passes.rs",
-    ]);
-    compiler.arg("-L").arg(dependencies).arg(format!("--extern=ash={}", ash.display()));
-    assert_compiles(compiler.current_dir(folder.path()));
+    // The code goes into a crate of its own, as a reader's would. Its folder stays, so that ash is checked only once.
+    let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("printed-passes");
+    let manifest = "package = { name = 'passes', edition = '2024' }\nworkspace = {}\n\
+                    dependencies.ash = { version = '0.38', default-features = false }\n";
+    fs::create_dir_all(folder.join("src")).unwrap();
+    fs::write(folder.join("Cargo.toml"), manifest).unwrap();
+    fs::write(folder.join("src/lib.rs"), format!("#![deny(warnings)]\n{modules}")).unwrap();
+    assert_compiles(Command::new(env!("CARGO")).args(["check", "--quiet", "--offline"]).current_dir(folder));
 }
 
 #[test]
