@@ -14,13 +14,29 @@ layout(location = 0) out vec4 result;
 // A surface may lie exactly in a side of the box, or run exactly along its axis. Rounding must not speckle it.
 const float SLACK = 1e-4;
 
+// One bit for each sample that lies in the box, on a surface that faces the projector.
+int painted_samples(vec3 in_box, vec3 normal) {
+    vec3 box_across = dFdx(in_box), box_down = dFdy(in_box), normal_across = dFdx(normal), normal_down = dFdy(normal);
+    int painted = 0;
+    for (int i = 0; i < SAMPLES; i++) {
+        vec3 from_middle = abs(at_sample(i, in_box, box_across, box_down) - 0.5);
+        float facing = dot(at_sample(i, normal, normal_across, normal_down), pass.toward_projector.xyz);
+        if (all(lessThanEqual(from_middle, vec3(0.5 + SLACK))) && facing >= SLACK) painted |= 1 << i;
+    }
+    return painted;
+}
+
 void main() {
-    // Derivatives need the neighbouring fragments, so the texture comes before any discard.
+    // Derivatives need the neighbouring fragments, so they come before any discard.
     vec3 in_box = projected(eye_position), normal = seen_normal();
-    vec4 color = TEXTURED ? base_color * texture(base_color_texture, in_box.xy) : base_color;
-    bool is_inside = all(lessThanEqual(abs(in_box - 0.5), vec3(0.5 + SLACK)));
-    bool faces_projector = dot(normal, pass.toward_projector.xyz) >= SLACK;
-    if (!is_inside || !faces_projector || (DISCS && is_outside_disc())) discard;
+    vec2 across = dFdx(in_box.xy), down = dFdy(in_box.xy);
+    int painted = painted_samples(in_box, normal);
+    if (painted == 0 || (DISCS && is_outside_disc())) discard;
+    gl_SampleMask[0] = painted;
+
+    // A pixel on the edge may have its centre outside the box, where the texture would begin again.
+    vec2 uv = clamp(in_box.xy, 0.0, 1.0);
+    vec4 color = TEXTURED ? base_color * textureGrad(base_color_texture, uv, across, down) : base_color;
     test_fragment();
     if (LIGHT_COUNT > 0) color.rgb *= brightness(eye_position, normal);
     result = output_material(color);

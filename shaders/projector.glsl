@@ -1,7 +1,7 @@
-// What the fragment shaders that follow projector.vert share. MSAA smooths only the edges of triangles, and these
-// shaders make edges of their own, so their pipelines use sample shading: they run once for each sample.
+// What the fragment shaders that follow projector.vert share.
 
 #include "disc_fragment.glsl"
+#include "sample_positions.glsl"
 
 layout(location = 0) in vec3 eye_position;
 layout(location = 1) in vec3 eye_normal;
@@ -16,4 +16,12 @@ vec3 seen_normal() {
 // Where a point lies in the projector's cube: x and y across its image, and z away from it.
 vec3 projected(vec3 point) {
     return (pass.cube_from_eye * vec4(point, 1.0)).xyz;
+}
+
+// MSAA smooths only the edges of triangles, and these shaders make edges of their own. So they follow an input from the
+// pixel's centre to each sample, by its steps to the next column and the next row. A shader that writes depth runs once
+// for each sample anyway.
+vec3 at_sample(int index, vec3 value, vec3 across, vec3 down) {
+    vec2 way = sample_position(index) - 0.5;
+    return SAMPLES == 1 || OWN_DEPTH ? value : value + way.x * across + way.y * down;
 }

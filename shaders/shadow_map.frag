@@ -28,6 +28,19 @@ float lit_at(vec3 point) {
     return textureLod(shadow_map, vec3(in_map.xy, min(in_map.z, 1.0)), 0.0);
 }
 
+// The mean over the samples that this fragment covers. A texel is often finer than a pixel, so one lookup would leave
+// jagged edges.
+float lit_around(vec3 point, vec3 across, vec3 down) {
+    if (SAMPLES == 1 || OWN_DEPTH) return lit_at(point);
+    float lit = 0.0, covered = 0.0;
+    for (int i = 0; i < SAMPLES; i++) {
+        float is_covered = float(gl_SampleMaskIn[0] >> i & 1);
+        lit += is_covered * lit_at(at_sample(i, point, across, down));
+        covered += is_covered;
+    }
+    return lit < covered ? lit / covered : 1.0;
+}
+
 void main() {
     // The surface's steps from this pixel to the next. Derivatives must come before any discard.
     vec3 normal = seen_normal(), across = dFdx(eye_position), down = dFdy(eye_position);
@@ -37,7 +50,7 @@ void main() {
     bool in_cascade = -eye_position.z >= pass.cascade.x && -eye_position.z < pass.cascade.y;
     if (!in_cascade || (DISCS && is_outside_disc())) discard;
 
-    float lit = faces_away ? 0.0 : lit_at(lifted(normal, across, down));
+    float lit = faces_away ? 0.0 : lit_around(lifted(normal, across, down), across, down);
     if (lit == 1.0) discard;
     test_fragment();
     result = output_color(pass.paint) * (1.0 - lit);

@@ -8,7 +8,9 @@ pub use amodal::{AmodalPlan, amodal_plans};
 
 use crate::error::{Result, ensure};
 use crate::plan::{DepthFormat, Plan, Step};
-use crate::select::{self, AllLines, Grouping, Masked, OnBase, OnObject, Opening, Seen, Surface};
+use crate::select::{
+    self, AllLines, Grouping, Masked, OnBase, OnObject, Opening, Receivers, Seen, Surface,
+};
 use crate::shot::Shot;
 use crate::technique::lines::Lines;
 use crate::technique::translucent::{Layers, translucent};
@@ -122,8 +124,9 @@ fn compose_view(
         steps.push(shadow_volume::shadows(view, shadows, &surfaces(view, dark_caps)));
     }
     for (cascade, receivers) in select::shadow_maps(&seen) {
-        let [casting, others] = receivers.map(|it| surfaces(view, it));
-        steps.push(shadow_map::shadow_map(view, cascade, [&casting, &others]));
+        let drawn = |it: Receivers| (surfaces(&view.within(it.rect), it.surfaces), it.cast);
+        let receivers = Vec::from_iter(receivers.into_iter().map(drawn));
+        steps.push(shadow_map::shadow_map(view, cascade, &receivers));
     }
 
     // Last, what lies in front of them.

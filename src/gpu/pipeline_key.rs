@@ -81,9 +81,7 @@ impl PipelineKey {
             constants,
             homogeneous: matches!(pass.draws, Draws::Volume(_)),
             // A shader that runs once for a pixel gives all its samples one depth, and keeps or discards them together.
-            // That would leave jagged edges on projected decals, and on the shadows of a map.
-            per_sample: plan.samples > 1
-                && (writes_depth || pass.collects || pass.projector.is_some()),
+            per_sample: plan.samples > 1 && (writes_depth || pass.collects),
             topology,
             polygon_mode: pass.polygon_mode,
             cull_mode: pass.cull_mode(draw),

@@ -18,7 +18,7 @@ pub use decals::{OnBase, decals};
 pub use draws::{Opacity, single};
 pub use edges::{outlines, xrays};
 pub use lines::{AllLines, Grouping, lines};
-pub use shadow_maps::shadow_maps;
+pub use shadow_maps::{Receivers, shadow_maps};
 pub use shadows::planar_shadows;
 pub use surfaces::{Opening, Surface, by_id, opaque, openings, portal_of, translucent};
 pub use volumes::shadow_volumes;

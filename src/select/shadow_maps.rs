@@ -3,10 +3,10 @@
 //! A map covers only where a caster and a visible surface overlap, as the light sees them. Its texels come in a
 //! few sizes, and lie on a grid that is fixed to the world, so that shadows do not shimmer as the camera moves.
 
-use glam::{DAffine3, DMat3, DVec2, DVec3};
+use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3};
 
 use super::{Opacity, Seen, Surface};
-use crate::geometry::{Bounds, Plane, Rect};
+use crate::geometry::{Bounds, Plane, Rect, project};
 use crate::options::Mechanism;
 use crate::scene::Instance;
 use crate::technique::shadow_map::Cascade;
@@ -21,9 +21,17 @@ const FINEST_TEXEL: f64 = 0.25;
 /// Texels that are left free on each side of a map, for snapping and for the filter.
 const MARGIN: f64 = 4.0;
 
-/// The cascades of each light that asks for a shadow map. Each comes with the surfaces that it darkens: those
-/// that cast shadows, and the rest.
-pub fn shadow_maps<'a>(seen: &'a Seen<'a>) -> Vec<(Cascade, [Vec<Surface>; 2])> {
+/// Visible surfaces that a cascade darkens.
+pub struct Receivers {
+    pub surfaces: Vec<Surface>,
+    /// The pixels where a shadow may fall on them.
+    pub rect: Rect,
+    /// Whether they cast shadows too, and so darken their own far side.
+    pub cast: bool,
+}
+
+/// The cascades of each light that asks for a shadow map.
+pub fn shadow_maps<'a>(seen: &'a Seen<'a>) -> Vec<(Cascade, Vec<Receivers>)> {
     let mut all = Vec::new();
     for (number, light) in (1..).zip(&seen.scene.lights) {
         let Some(strength) = light.shadow_map else { continue };
@@ -32,7 +40,7 @@ pub fn shadow_maps<'a>(seen: &'a Seen<'a>) -> Vec<(Cascade, [Vec<Surface>; 2])> 
         for (index, slice) in (1..).zip(&slices) {
             let cascade = if slices.len() == 1 { String::new() } else { format!(" {index}") };
             let name = format!("light {number} shadow map{cascade}");
-            all.push((sun.cascade(name, strength, slice), receivers(seen, slice.distances)));
+            all.push((sun.cascade(name, strength, slice), sun.receivers(slice)));
         }
     }
     all
@@ -58,6 +66,16 @@ struct Slice {
     /// The texels from there that it needs.
     used: Rect,
     texel: f64,
+}
+
+impl Slice {
+    /// What its texels cover, in the light's space.
+    fn bounds(&self) -> Bounds {
+        // An image's y runs down.
+        let far_corner =
+            self.corner + self.used.size().extent() * DVec2::new(self.texel, -self.texel);
+        Bounds::around([self.corner, far_corner].map(|it| it.extend(0.0)))
+    }
 }
 
 impl<'a> Sun<'a> {
@@ -170,10 +188,7 @@ impl<'a> Sun<'a> {
 
     fn cascade(&self, name: String, strength: f32, slice: &Slice) -> Cascade {
         let width = slice.texel * f64::from(self.seen.view.frame.shadow_map.side);
-        // An image's y runs down, and its depth away from the light.
-        let far_corner =
-            slice.corner + slice.used.size().extent() * DVec2::new(slice.texel, -slice.texel);
-        let map = Bounds::around([slice.corner, far_corner].map(|it| it.extend(0.0)));
+        let map = slice.bounds();
         let in_map = self
             .casters
             .iter()
@@ -201,22 +216,51 @@ impl<'a> Sun<'a> {
             sheets_from_behind: self.seen.casters(&sheets, light),
         }
     }
-}
 
-/// The visible opaque surfaces that reach into a range of distances: those that cast shadows, and the rest.
-fn receivers(seen: &Seen, [start, end]: [f64; 2]) -> [Vec<Surface>; 2] {
-    let ahead = ahead(seen);
-    [true, false].map(|casts| {
-        let is_receiver = |it: &&Instance| {
-            let (nearest, farthest) = ahead.heights(&it.bounds);
-            seen.scene[it.body].casts_shadow() == casts && nearest <= end && farthest >= start
+    /// The visible opaque surfaces that reach into a slice. A large sheet, such as the ground, mostly lies outside the
+    /// map, so it stands alone and has a rectangle of its own.
+    fn receivers(&self, slice: &Slice) -> Vec<Receivers> {
+        let (seen, [start, end], ahead) = (self.seen, slice.distances, ahead(self.seen));
+        let (mut groups, mut sheets) = ([Vec::new(), Vec::new()], Vec::new());
+        for &instance in seen.surfaces() {
+            let (nearest, farthest) = ahead.heights(&instance.bounds);
+            if nearest > end || farthest < start {
+                continue;
+            }
+            match self.map_on_sheet(instance, slice) {
+                Some(rect) if sheets.len() < MOST_SHEETS => sheets.push((vec![instance], rect)),
+                _ => groups[usize::from(!seen.scene[instance.body].casts_shadow())].push(instance),
+            }
+        }
+        let receivers = |(instances, rect): (Vec<&Instance>, Rect)| {
+            let cast = seen.scene[instances.first()?.body].casts_shadow();
+            let mut surfaces = seen.shell(&instances, Opacity::Opaque);
+            surfaces.extend(
+                seen.by_body(&instances).flat_map(|it| seen.caps(it.body, Opacity::Opaque)),
+            );
+            Some(Receivers { surfaces, rect, cast })
         };
-        let instances: Vec<_> = seen.surfaces().iter().copied().filter(is_receiver).collect();
-        let mut surfaces = seen.shell(&instances, Opacity::Opaque);
-        surfaces
-            .extend(seen.by_body(&instances).flat_map(|it| seen.caps(it.body, Opacity::Opaque)));
-        surfaces
-    })
+        let groups = groups.into_iter().map(|it| (it, seen.view.scissor));
+        groups.chain(sheets).filter_map(receivers).collect()
+    }
+
+    /// The pixels where a slice's map falls on the plane of an instance. `None` unless that is a sheet which is wider than
+    /// the map and is seen from its lit side, so that nothing else of it can be dark.
+    fn map_on_sheet(&self, instance: &Instance, slice: &Slice) -> Option<Rect> {
+        let (map, light) =
+            (slice.bounds().grown(MARGIN * slice.texel), self.light_from_world.matrix3.row(2));
+        let is_large = instance.bounds.diagonal() > map.diagonal();
+        let plane = is_large.then(|| self.lit_side(instance)).flatten()?;
+        // Normals that lean away from the sheet's own could turn a part of it from the light.
+        let is_even = {
+            let thin_axis = instance.mesh.bounds().size().min_position();
+            instance.mesh.normals.iter().all(|it| it[thin_axis].abs() >= it.length())
+        };
+        let is_lit = self.seen.view.faces(&plane) && plane.normal.dot(light) > 0.01 && is_even;
+        let onto_sheet =
+            plane.flattening(light.extend(0.0)) * DMat4::from(self.light_from_world.inverse());
+        is_lit.then(|| project(&map, &(self.seen.view.pixel_from_world() * onto_sheet)).grown(1))
+    }
 }
 
 /// The plane whose heights are distances along the view axis.

@@ -36,8 +36,8 @@ pub struct Cascade {
     pub sheets_from_behind: Draws,
 }
 
-/// `casting` and `others` are the steps that draw the visible surfaces: those that cast shadows, and the rest.
-pub fn shadow_map(view: &View, cascade: Cascade, [casting, others]: [&[Step]; 2]) -> Step {
+/// `receivers` are the steps that draw the visible surfaces, each with whether those cast shadows too.
+pub fn shadow_map(view: &View, cascade: Cascade, receivers: &[(Vec<Step>, bool)]) -> Step {
     let (map, cube_from_eye) =
         (view.frame.shadow_map, cascade.cube_from_world * view.eye_from_world.inverse());
     // Clip space runs from -1 to 1 across the image, and from 0 to 1 in depth.
@@ -91,8 +91,9 @@ pub fn shadow_map(view: &View, cascade: Cascade, [casting, others]: [&[Step]; 2]
     };
     let mut steps = vec![draw_map.into()];
     steps.extend((!draw_sheets.draws.is_empty()).then(|| draw_sheets.into()));
-    steps.extend(surface_passes(casting).map(|surface| darken(surface, true)));
-    steps.extend(surface_passes(others).map(|surface| darken(surface, false)));
+    for (surfaces, cast) in receivers {
+        steps.extend(surface_passes(surfaces).map(|surface| darken(surface, *cast)));
+    }
     steps.push(view.wipe(darkened));
     Step::group(&cascade.name, steps)
 }

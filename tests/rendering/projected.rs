@@ -109,3 +109,24 @@ fn a_decal_that_is_no_box_is_refused_and_one_that_misses_its_base_gets_a_warning
             .contains("will not show")
     );
 }
+
+#[test]
+fn msaa_gives_the_edge_of_a_projected_decal_the_samples_of_a_real_one() {
+    let render = |decal: &str| {
+        let text = format!(
+            "camera = {{ eye = [0, 4, 0], target = [0, 0, 0], height = 2, up = [0, 0, -1] }}
+             object = [
+                 {{ name = 'base', shape = 'quad', scale = 4, color = '#000000', unlit = true }},
+                 {{ rotation = [0, 25, 0], color = '#ffffff', unlit = true, {decal} }},
+             ]"
+        );
+        let options = Options { msaa: 4, ..small() };
+        renderer().render(&zstencil::Scene::from_toml(&text).unwrap(), &options).unwrap().color
+    };
+    let projected = render("shape = 'box', decal = { on = 'base', project = true }");
+    let real = render("shape = 'quad', position = [0, 0.1, 0]");
+    let grey = real.iter().filter(|it| (1..255).contains(&it[0])).count();
+    // A sample that lies on the very edge may fall either way.
+    let unlike = projected.iter().zip(&real).filter(|(a, b)| a[0].abs_diff(b[0]) > 2).count();
+    assert!(grey > 100 && 4 * unlike < grey, "{unlike} of {grey}");
+}

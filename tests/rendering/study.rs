@@ -59,7 +59,9 @@ fn every_pass_compiles_as_rust() {
     fs::create_dir_all(folder.join("src")).unwrap();
     fs::write(folder.join("Cargo.toml"), manifest).unwrap();
     fs::write(folder.join("src/lib.rs"), format!("#![deny(warnings)]\n{modules}")).unwrap();
-    assert_compiles(Command::new(env!("CARGO")).args(["check", "--quiet", "--offline"]).current_dir(folder));
+    assert_compiles(
+        Command::new(env!("CARGO")).args(["check", "--quiet", "--offline"]).current_dir(folder),
+    );
 }
 
 #[test]

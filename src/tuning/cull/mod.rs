@@ -35,6 +35,9 @@ use dilation::Covers;
 use pieces::Pieces;
 use snapshot::KnownSnapshot;
 
+/// A line, or a triangle that is peeled or has a projector, costs about as much as this many opaque triangles.
+const COSTLY: usize = 4;
+
 /// What every part of the culling needs to know of the frame.
 pub struct Context {
     /// It has no steps.
@@ -93,6 +96,9 @@ fn cull_steps(
                     Some(pieces) if pending.known_depth.is_some() => {
                         pieces.unhidden(pending.known_depth)
                     }
+                    Some(pieces) if pass.projector.is_some() => {
+                        occlusion::repainted(pass, &pieces, pending)?
+                    }
                     Some(pieces) => occlusion::visible(pass, &pieces, pending)?,
                     None => covers
                         .as_ref()
@@ -148,4 +154,9 @@ fn cull_loose(context: &Context, pass: &Pass, known: &KnownSnapshot) -> Draws {
 /// Whether a pass's fragments have the depth of their surfaces, with no bias or range to move them.
 pub fn has_true_depth(pass: &Pass) -> bool {
     (pass.depth.bias, pass.depth.range) == (Bias::NONE, Depth::NEAREST.range)
+}
+
+/// Whether a fragment that fails a test leaves the stencil alone.
+fn ignores_failures(pass: &Pass) -> bool {
+    pass.stencil_faces().iter().all(|it| [it.fail_op, it.depth_fail_op] == [vk::StencilOp::KEEP; 2])
 }

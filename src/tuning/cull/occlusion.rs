@@ -5,7 +5,7 @@ use super::pieces::{Piece, Pieces, is_plain_z_buffer};
 use crate::error::Result;
 use crate::geometry::Rect;
 use crate::gpu::ShortCut;
-use crate::plan::{Draws, Pass};
+use crate::plan::{Depth, Draws, Pass};
 use crate::tuning::pending::Pending;
 
 /// The most triangles in each round, among many objects: there, the first few hide most of the rest.
@@ -48,6 +48,17 @@ pub fn visible(pass: &Pass, pieces: &Pieces, pending: &mut Pending) -> Result<Dr
         rest = far.iter().filter(|piece| !pyramid.hides(&piece.bounds)).cloned().collect();
     }
     Ok(pieces.draws(&rest, pyramid.as_ref()))
+}
+
+/// The draws of a pass that has a projector, less the triangles that are hidden. Its shader is long, and runs before the tests.
+pub fn repainted(pass: &Pass, pieces: &Pieces, pending: &mut Pending) -> Result<Draws> {
+    let area: Rect = pieces.list.iter().map(|piece| piece.bounds.rect()).collect();
+    let pays = pending.gpu.profile().takes(ShortCut::OcclusionCulling)
+        && pass.depth == Depth::VISIBLE
+        && super::ignores_failures(pass)
+        && pending.repays_reading(area, super::COSTLY * triangles(&pieces.list));
+    let pyramid = pays.then(|| pending.read_depth(area)).transpose()?;
+    Ok(pieces.unhidden(pyramid.as_ref()))
 }
 
 fn triangles(pieces: &[Piece]) -> usize {

@@ -3,20 +3,16 @@
 
 use std::sync::Arc;
 
-use ash::vk::StencilOp;
 use glam::Vec2;
 
 use super::depth_pyramid::DepthPyramid;
-use super::has_true_depth;
 use super::pieces::Pieces;
 use super::triangle_culler::ScreenBounds;
+use super::{COSTLY, has_true_depth, ignores_failures};
 use crate::error::Result;
 use crate::geometry::Rect;
 use crate::plan::{CopyDepth, Draws, LineEnd, Pass, Plan, Ribbons, Segment, Step, passes_in};
 use crate::tuning::pending::{Pending, to_nearness};
-
-/// A peeled triangle or a line costs about as much as this many opaque triangles.
-const WEIGHT: usize = 4;
 
 /// What the host knows of the snapshot.
 #[derive(Default)]
@@ -42,7 +38,7 @@ impl KnownSnapshot {
                 .filter(|pass| pass.peel || drops_hidden_lines(pending.plan(), pass));
             tested.map(|pass| pass.draws.primitives()).sum()
         };
-        if pending.repays_reading(area, WEIGHT * at_stake) {
+        if pending.repays_reading(area, COSTLY * at_stake) {
             self.pyramid = Some(pending.read_depth(area)?);
         }
         Ok(())
@@ -94,14 +90,10 @@ impl KnownSnapshot {
 
 /// Whether a pass draws lines, and does nothing where they are hidden.
 fn drops_hidden_lines(plan: &Plan, pass: &Pass) -> bool {
-    let ignores_failures = pass
-        .stencil_faces()
-        .iter()
-        .all(|it| [it.fail_op, it.depth_fail_op] == [StencilOp::KEEP; 2]);
     let (mapping, compare_op) = (plan.mapping, pass.depth.compare_op);
     let tests_depth = match &pass.draws {
         Draws::Ribbons(ribbons) => ribbons.setback.is_none() && compare_op == mapping.nearer(),
         _ => pass.wire.is_some() && compare_op == mapping.no_farther() && has_true_depth(pass),
     };
-    tests_depth && ignores_failures
+    tests_depth && ignores_failures(pass)
 }
