@@ -44,9 +44,15 @@ pub struct Pointer {
     pub clicked: Option<[u32; 2]>,
 }
 
-/// What the thread tells the window. All but the first are about the last picture that was drawn.
+/// What the thread tells the window. All but the first two are about the last picture that was drawn.
 pub enum Report {
     Painted(Box<Painted>),
+    /// A picture that only the camera has changed. The list of passes follows when that has come to rest.
+    Moved {
+        serial: u64,
+        shown: Shown,
+        time: Duration,
+    },
     /// Depth, ids and stencil.
     Buffers(Frame),
     History(History),
@@ -116,28 +122,30 @@ impl Drop for Painter {
 }
 
 fn work(mut renderer: Renderer, inbox: &Receiver<Order>, tell: &impl Fn(Report)) {
-    let (mut serial, mut measuring, mut settles) = (None, None, Instant::now());
+    let (mut last, mut measuring, mut settles) = (None::<Order>, None, Instant::now());
+    // Whether the last picture was drawn with no plan to list and to measure.
+    let mut is_moving = false;
     let mut next = inbox.recv().ok();
     while let Some(order) = next {
         // Of the orders that piled up during a slow frame, only the last is worth answering.
         let order = inbox.try_iter().last().unwrap_or(order);
-        if serial.replace(order.serial) != Some(order.serial) {
-            let painted = paint(&mut renderer, &order);
-            measuring = painted.drawn.as_ref().ok().map(|drawn| Measuring {
-                plan: drawn.plan.clone(),
-                wants_details: painted.listing.as_ref().is_some_and(|listing| {
-                    listing
-                        .position(painted.found.as_ref().or(order.settings.chosen.as_ref()))
-                        .is_some()
-                }),
-                has_buffers: false,
-                traced: None,
-            });
-            tell(Report::Painted(Box::new(painted)));
+        let before = last.replace(order.clone());
+        if before.as_ref().is_none_or(|it| it.serial != order.serial) {
+            let may_skip_plan =
+                measuring.is_some() && before.is_some_and(|it| only_moves(&it, &order));
+            let moved = may_skip_plan.then(|| paint_moved(&mut renderer, &order)).flatten();
+            is_moving = moved.is_some();
+            match moved {
+                Some(moved) => tell(moved),
+                None => measuring = paint_and_tell(&mut renderer, &order, tell),
+            }
             settles = Instant::now() + SETTLE;
         }
         next = match inbox.recv_timeout(settles.saturating_duration_since(Instant::now())) {
             Err(RecvTimeoutError::Timeout) => {
+                if std::mem::take(&mut is_moving) {
+                    measuring = paint_and_tell(&mut renderer, &order, tell);
+                }
                 if let Some(Err(error)) =
                     measuring.as_mut().map(|it| it.answer(&mut renderer, &order, tell))
                 {
@@ -149,6 +157,36 @@ fn work(mut renderer: Renderer, inbox: &Receiver<Order>, tell: &impl Fn(Report))
             newer => newer.ok(),
         };
     }
+}
+
+/// Whether two orders are for the plain picture of one scene, and differ at most in their cameras.
+fn only_moves(before: &Order, Order { scene, settings, .. }: &Order) -> bool {
+    let is_whole = settings.chosen.is_none() && settings.options.until.is_none();
+    let is_plain = is_whole && settings.show == Show::Color && settings.edits.is_empty();
+    is_plain && Arc::ptr_eq(&before.scene, scene) && before.settings == *settings
+}
+
+/// A plan lists every layer of translucency, and counting those takes a drawing of its own. A moving picture does without.
+/// After an error this gives `None`, and [`paint`] then meets the same error and reports it.
+fn paint_moved(renderer: &mut Renderer, order: &Order) -> Option<Report> {
+    let (started, outputs) = (Instant::now(), Outputs { color: true, ..Outputs::NONE });
+    let options = Options { outputs, ..order.settings.options.clone() };
+    let shown = Shown::color(renderer.render_from(&order.scene, &order.camera, &options).ok()?);
+    Some(Report::Moved { serial: order.serial, shown, time: started.elapsed() })
+}
+
+/// It returns what is needed to measure the picture, if there is one.
+fn paint_and_tell(
+    renderer: &mut Renderer,
+    order: &Order,
+    tell: &impl Fn(Report),
+) -> Option<Measuring> {
+    let painted = paint(renderer, order);
+    let chosen = painted.found.as_ref().or(order.settings.chosen.as_ref());
+    let wants_details = painted.listing.as_ref().is_some_and(|it| it.position(chosen).is_some());
+    let plan = painted.drawn.as_ref().ok().map(|drawn| drawn.plan.clone());
+    tell(Report::Painted(Box::new(painted)));
+    Some(Measuring { plan: plan?, wants_details, has_buffers: false, traced: None })
 }
 
 fn paint(renderer: &mut Renderer, order: &Order) -> Painted {

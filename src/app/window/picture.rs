@@ -104,6 +104,12 @@ impl Picture {
     pub fn receive(&mut self, report: Report, settings: &mut Settings) {
         match report {
             Report::Painted(painted) => self.replace(*painted, settings),
+            Report::Moved { serial, shown, time } => {
+                self.answered = serial;
+                if let Some(drawn) = self.drawn.take() {
+                    self.show(Drawn { shown, ..drawn }, time);
+                }
+            }
             Report::Buffers(frame) => self.buffers = Some(frame),
             Report::History(history) => self.history = Some(history),
             Report::Details(details) => {
@@ -130,14 +136,16 @@ impl Picture {
         }
         self.details_are_current = false;
         match painted.drawn {
-            Ok(drawn) => {
-                (self.drawn, self.is_on_screen, self.buffers, self.error) =
-                    (Some(drawn), false, None, None);
-                self.frame_time = painted.time;
-                self.frames_done += 1;
-            }
+            Ok(drawn) => self.show(drawn, painted.time),
             Err(error) => self.error = Some(error),
         }
+    }
+
+    fn show(&mut self, drawn: Drawn, time: Duration) {
+        (self.drawn, self.is_on_screen, self.buffers, self.error) =
+            (Some(drawn), false, None, None);
+        self.frame_time = time;
+        self.frames_done += 1;
     }
 
     /// Gives the screen a picture that it does not have yet, and says whether there was one.

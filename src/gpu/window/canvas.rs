@@ -5,7 +5,6 @@ use std::sync::Arc;
 use ash::vk::{self, ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
 use gpu_allocator::MemoryLocation;
 
-use super::is_srgb;
 use crate::error::Result;
 use crate::geometry::Size;
 use crate::gpu::commands::{Commands, Use};
@@ -15,6 +14,7 @@ use crate::gpu::memory::{Buffer, Image, ImageSpec, extent, level, levels};
 pub struct Canvas {
     commands: Commands,
     held: Option<Held>,
+    /// That of the window, since a copy converts nothing.
     format: vk::Format,
 }
 
@@ -38,13 +38,7 @@ impl Held {
 }
 
 impl Canvas {
-    pub fn new(device: &Arc<Device>, window_format: vk::Format) -> Result<Self> {
-        // A blit decodes an sRGB source and encodes an sRGB destination. If it does both or neither,
-        // the window gets the picture's own bytes.
-        let format = match is_srgb(window_format) {
-            true => vk::Format::R8G8B8A8_SRGB,
-            false => vk::Format::R8G8B8A8_UNORM,
-        };
+    pub fn new(device: &Arc<Device>, format: vk::Format) -> Result<Self> {
         let commands = Commands::new(device, "canvas commands")?;
         Ok(Self { commands, held: None, format })
     }
@@ -58,15 +52,21 @@ impl Canvas {
         let held = match self.held.take() {
             Some(held) if held.size == size => held,
             old => {
-                // Frames in flight still blit from the old image.
+                // Frames in flight still copy from the old image.
                 device.wait_idle();
                 drop(old);
                 Held::new(device, size, self.format)?
             }
         };
         let Held { image, staging, .. } = self.held.insert(held);
-        staging.write(0, pixels.as_flattened());
-        // The copy that writes the new picture waits for the blits that read the old.
+        match self.format {
+            vk::Format::B8G8R8A8_UNORM | vk::Format::B8G8R8A8_SRGB => {
+                let swapped = Vec::from_iter(pixels.iter().map(|&it| blue_first(it)));
+                staging.write(0, swapped.as_flattened());
+            }
+            _ => staging.write(0, pixels.as_flattened()),
+        }
+        // The copy that writes the new picture waits for the frames that read the old.
         self.commands.transition(*image.raw, whole(), Use::COPY_FROM.discarded(), Use::COPY_TO);
         let region = vk::BufferImageCopy::default()
             .image_subresource(level(Aspect::COLOR, 0))
@@ -81,13 +81,13 @@ impl Canvas {
                 &[region],
             )
         };
-        // The blits that read the new picture wait for the copy that writes it.
+        // The frames that read the new picture wait for the copy that writes it.
         self.commands.transition(*image.raw, whole(), Use::COPY_TO, Use::COPY_FROM);
         self.commands.submit(Default::default())
     }
 
     /// Fills a swapchain image: the picture at its top left, pixel for pixel, and black elsewhere.
-    pub fn blit(&self, commands: &Commands, window: vk::Image, window_size: Size) {
+    pub fn copy_to(&self, commands: &Commands, window: vk::Image, window_size: Size) {
         let (device, layout) = (&commands.device().raw, Use::COPY_TO.layout);
         // The submit waits for the image at the transfer stage. Naming that stage here keeps the
         // change of layout from starting while the window system still reads the image.
@@ -98,30 +98,31 @@ impl Canvas {
         unsafe { device.cmd_clear_color_image(commands.raw, window, layout, &black, &[whole()]) };
 
         let Some(Held { image: canvas, size, .. }) = &self.held else { return };
-        // The blit writes over what the clear wrote.
+        // The copy writes over what the clear wrote.
         commands.transition(window, whole(), Use::COPY_TO, Use::COPY_TO);
         let shared = size.rect().intersection(window_size.rect());
-        let far_corner = vk::Offset3D { x: shared.right as i32, y: shared.bottom as i32, z: 1 };
-        let corners = [vk::Offset3D::default(), far_corner];
-        let region = vk::ImageBlit::default()
+        let region = vk::ImageCopy::default()
             .src_subresource(level(Aspect::COLOR, 0))
-            .src_offsets(corners)
             .dst_subresource(level(Aspect::COLOR, 0))
-            .dst_offsets(corners);
-        // Unlike a copy, a blit turns RGBA into the BGRA that most windows have.
-        // SAFETY: the region lies in both images, and every device can blit between these formats.
+            .extent(extent(shared.size()).into());
+        // SAFETY: the region lies in both images, which have one format.
         unsafe {
-            device.cmd_blit_image(
+            device.cmd_copy_image(
                 commands.raw,
                 *canvas.raw,
                 Use::COPY_FROM.layout,
                 window,
                 layout,
                 &[region],
-                vk::Filter::NEAREST,
             )
         };
     }
+}
+
+/// From RGBA to the BGRA that most windows have. A blit could do that, but takes lavapipe many times as long as a copy.
+fn blue_first(pixel: [u8; 4]) -> [u8; 4] {
+    // Reversing gives ABGR, and the rotation moves alpha to the end.
+    u32::from_be_bytes(pixel).rotate_right(8).to_le_bytes()
 }
 
 fn whole() -> vk::ImageSubresourceRange {

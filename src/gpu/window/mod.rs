@@ -1,7 +1,7 @@
 //! Showing pictures in a window.
 //!
 //! A picture is uploaded to the `canvas`. Each frame of the window then takes an image from the `swapchain`,
-//! blits the canvas to it, draws the `overlay` on top, and hands it back to the `surface`.
+//! copies the canvas to it, draws the `overlay` on top, and hands it back to the `surface`.
 //!
 //! The screen has a `VkDevice` to itself. A queue runs its work in order, and many devices have only one queue, so on
 //! the renderer's device the panel would wait behind every slow picture.
@@ -116,7 +116,7 @@ impl Screen {
         let image = &swapchain.images[index];
 
         commands.begin()?;
-        self.canvas.blit(commands, image.raw, swapchain.size);
+        self.canvas.copy_to(commands, image.raw, swapchain.size);
         self.overlay.draw(commands, *image.framebuffer, swapchain.size, &shapes)?;
         commands.submit(
             vk::SubmitInfo::default()

@@ -129,7 +129,7 @@ fn render_pass(device: &Arc<Device>, format: vk::Format) -> Result<Owned<vk::Ren
     let color =
         [vk::AttachmentReference { attachment: 0, layout: Layout::COLOR_ATTACHMENT_OPTIMAL }];
     let subpasses = [vk::SubpassDescription::default().color_attachments(&color)];
-    // Blending reads what the blit wrote. No dependency leads out: the semaphore that presenting
+    // Blending reads what the copy of the picture wrote. No dependency leads out: the semaphore that presenting
     // waits for covers all the work of the submit.
     let dependencies = [vk::SubpassDependency::default()
         .src_subpass(vk::SUBPASS_EXTERNAL)
