@@ -26,6 +26,8 @@ const MAX_REFLECTIONS: usize = 4096;
 pub enum Scope {
     /// All of it, with translucency peeled to this many layers.
     Picture { layers: u32 },
+    /// The same, once a drawing with that many `layers` has found only the first `filled` to hold anything.
+    Counted { layers: u32, filled: u32 },
     /// All that decides how many layers of translucency there are, peeled to this many.
     Translucency { layers: u32 },
     /// The surfaces that decide depth, ids and normals: the opaque ones, and those that reach the alpha cutoff.
@@ -83,11 +85,13 @@ fn compose_view(
 ) -> Result<Vec<Step>> {
     let seen = Seen::new(shot, view);
     let layers = match scope {
-        Scope::Picture { layers } | Scope::Translucency { layers } => layers,
+        Scope::Picture { layers }
+        | Scope::Translucency { layers }
+        | Scope::Counted { layers, .. } => layers,
         Scope::Drawing => 0,
         Scope::Surfaces => return Ok(surfaces_alone(&seen.solid_from(shot.options.alpha_cutoff))),
         Scope::Overdraw => {
-            let glass = translucency(&seen, Layers::AtMost(1));
+            let glass = translucency(&seen, Layers::AtMost(1), scope);
             return Ok(surfaces_alone(&seen).into_iter().chain(glass).collect());
         }
     };
@@ -113,7 +117,7 @@ fn compose_view(
     }
 
     if let Scope::Translucency { .. } = scope {
-        steps.extend(translucency(&seen, Layers::Perhaps(layers)));
+        steps.extend(translucency(&seen, Layers::Perhaps(layers), scope));
         return Ok(steps);
     }
 
@@ -130,7 +134,7 @@ fn compose_view(
     }
 
     // Last, what lies in front of them.
-    steps.extend(translucency(&seen, Layers::Perhaps(layers)));
+    steps.extend(translucency(&seen, Layers::Perhaps(layers), scope));
     steps.extend(on_each(view, select::xrays(&seen), |view, (object, color)| {
         xray::xray(view, &surfaces(view, object), color)
     }));
@@ -186,14 +190,15 @@ fn all_lines(
     lines::with_snapshot(view, hidden.into_iter().chain(on_each(view, visible, draw)).collect())
 }
 
-fn translucency(seen: &Seen, layers: Layers) -> Option<Step> {
+fn translucency(seen: &Seen, layers: Layers, scope: Scope) -> Option<Step> {
     let glass = select::translucent(seen)?;
     let view = seen.view.within(glass.rect);
-    translucent(
-        &view,
-        &masked_surfaces(&view, glass.surfaces),
-        layers.limited_to(glass.most_layers),
-    )
+    // A view whose layers were known beforehand had no queries, so the count says nothing of it.
+    let layers = match (layers.limited_to(glass.most_layers), scope) {
+        (Layers::Perhaps(_), Scope::Counted { filled, .. }) => Layers::Perhaps(filled),
+        (layers, _) => layers,
+    };
+    translucent(&view, &masked_surfaces(&view, glass.surfaces), layers)
 }
 
 /// Runs a technique on each object: in a group of its own, in its mask, and with its visible pixels marked.

@@ -78,4 +78,26 @@ mod tests {
         let plan = Renderer::new().unwrap().plan(&scene, scene.camera(), &options).unwrap();
         assert_eq!(plan.passes().len(), 2 * 6);
     }
+
+    #[test]
+    fn a_plan_keeps_the_panes_of_one_view_although_the_ball_in_another_has_fewer_layers() {
+        let pane = |z| {
+            format!(
+                "{{ shape = 'quad', rotation = [90, 0, 0], position = [-3.5, 0, -3.{z}], color = '#ffffff40' }},"
+            )
+        };
+        let scene = Scene::from_toml(&format!(
+            "camera = {{ eye = [0, 0, 6], target = [0, 0, 0] }}
+             object = [
+                 {{ shape = 'quad', rotation = [90, 0, 0], scale = 4, position = [0, 0, -2], mirror = 1 }},
+                 {{ shape = 'sphere', position = [3, 0, 12], color = '#ff000080' }}, {}
+             ]",
+            String::from_iter((0..3).map(pane))
+        ))
+        .unwrap();
+        let options = Options { size: Size::new(96, 54), ..Options::default() };
+        let plan = Renderer::new().unwrap().plan(&scene, scene.camera(), &options).unwrap();
+        assert!(plan.find_pass("translucent / layer 3 blend").is_ok());
+        assert!(plan.find_pass("object 1 / translucent / layer 3 blend").is_err());
+    }
 }

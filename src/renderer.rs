@@ -217,19 +217,21 @@ impl Renderer {
 
     pub(crate) fn plan_of(&mut self, shot: &Shot) -> Result<Plan> {
         let options = shot.options;
-        let mut plan = self.compose(shot, Scope::Picture { layers: self.layers.guess() })?;
-        while plan.passes().iter().any(|pass| pass.query.is_some()) {
-            let probe = self.compose(shot, Scope::Translucency { layers: self.layers.guess() })?;
+        let mut plan = loop {
+            let layers = self.layers.guess();
+            let plan = self.compose(shot, Scope::Picture { layers })?;
+            // A few flat surfaces need no query, since their number is known.
+            if plan.passes().iter().all(|pass| pass.query.is_none()) {
+                break plan;
+            }
+            let probe = self.compose(shot, Scope::Translucency { layers })?;
             let probe = self.tune(Submission::new(probe, None, Aspects::NONE), options)?;
             let count = LayerCount::of(&self.gpu.run(probe)?);
             if self.layers.were_enough(count)? {
-                plan = self.compose(shot, Scope::Picture { layers: count.filled })?;
-                plan.remove_queries();
-            } else {
-                // With more layers, a few flat surfaces may need no query any more.
-                plan = self.compose(shot, Scope::Picture { layers: self.layers.guess() })?;
+                break self.compose(shot, Scope::Counted { layers, filled: count.filled })?;
             }
-        }
+        };
+        plan.remove_queries();
         plan.stop_until(options)?;
         Ok(plan)
     }

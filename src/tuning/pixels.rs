@@ -8,6 +8,7 @@ use crate::geometry::{Rect, Volume};
 use crate::plan::{Color, Cull, Depth, Draws, Pass, Plan, Role, Stencil, Step, Transform};
 use crate::tuning::cull::DepthPyramid;
 
+#[derive(Clone)]
 pub struct Pixels {
     pub area: Rect,
     /// Row by row.
@@ -17,6 +18,10 @@ pub struct Pixels {
 impl Pixels {
     pub fn all(area: Rect) -> Self {
         Self { area, chosen: vec![true; area.size().pixels()] }
+    }
+
+    pub fn none(area: Rect) -> Self {
+        Self { area, chosen: vec![false; area.size().pixels()] }
     }
 
     pub fn inverted(&self) -> Self {
@@ -40,14 +45,23 @@ impl Pixels {
         }
     }
 
+    /// A rectangle for each run of them in a row.
+    pub fn runs(&self) -> impl Iterator<Item = Rect> {
+        let Rect { left, top, .. } = self.area;
+        let of_row = move |(y, row)| {
+            let (row, mut end): (&[u8], _) = (bytemuck::cast_slice(row), 0);
+            std::iter::from_fn(move || {
+                let start = end + memchr::memchr(1, &row[end..])?;
+                end = memchr::memchr(0, &row[start..]).map_or(row.len(), |it| start + it);
+                Some(Rect::new(left + start as u32, y, (end - start) as u32, 1))
+            })
+        };
+        (top..).zip(self.chosen.chunks(self.area.size().width as usize)).flat_map(of_row)
+    }
+
     /// The column and the row of each.
     pub fn places(&self) -> impl Iterator<Item = [u16; 2]> {
-        let rows = (self.area.top..).zip(self.chosen.chunks(self.area.size().width as usize));
-        let of_row = move |(y, row)| {
-            let columns = memchr::memchr_iter(1, bytemuck::cast_slice(row));
-            columns.map(move |x| [(self.area.left + x as u32) as u16, y as u16])
-        };
-        rows.flat_map(of_row)
+        self.runs().flat_map(|run| (run.left..run.right).map(move |x| [x as u16, run.top as u16]))
     }
 
     /// A pyramid that hides every triangle that touches none of them.
@@ -65,18 +79,11 @@ impl Pixels {
                 .extend(near)
                 .extend(1.0)
         };
-        for (y, row) in (self.area.top..).zip(self.chosen.chunks(self.area.size().width as usize)) {
-            let (row, mut end): (&[u8], _) = (bytemuck::cast_slice(row), 0);
-            while let Some(start) = memchr::memchr(1, &row[end..]).map(|it| end + it) {
-                end = memchr::memchr(0, &row[start..]).map_or(row.len(), |it| start + it);
-                let [left, right] = [start, end].map(|it| self.area.left + it as u32);
-                let first = rectangles.points.len() as u32;
-                let corners = [(left, y), (right, y), (left, y + 1), (right, y + 1)];
-                rectangles.points.extend(corners.map(|(x, y)| in_clip_space(x, y)));
-                rectangles
-                    .triangles
-                    .extend([[0, 1, 2], [1, 2, 3]].map(|it| it.map(|at| first + at)));
-            }
+        for Rect { left, top, right, bottom } in self.runs() {
+            let first = rectangles.points.len() as u32;
+            let corners = [(left, top), (right, top), (left, bottom), (right, bottom)];
+            rectangles.points.extend(corners.map(|(x, y)| in_clip_space(x, y)));
+            rectangles.triangles.extend([[0, 1, 2], [1, 2, 3]].map(|it| it.map(|at| first + at)));
         }
         Step::Draw(Pass {
             depth: Depth::OVERWRITE,

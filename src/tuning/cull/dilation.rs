@@ -5,9 +5,10 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::geometry::Rect;
+use crate::geometry::{Rect, Size};
 use crate::plan::{Dilation, Draws, Pass, Step};
 use crate::tuning::pending::Pending;
+use crate::tuning::pixels::Pixels;
 
 /// In pixels each way. lavapipe shades blocks of this size.
 const TILE: u32 = 4;
@@ -84,28 +85,29 @@ fn near_edge(marks: &[u8], &Dilation { area, radius, .. }: &Dilation) -> Tiles {
 #[derive(Clone)]
 struct Tiles {
     area: Rect,
-    columns: usize,
-    chosen: Vec<bool>,
+    /// One pixel for each tile.
+    chosen: Pixels,
 }
 
 impl Tiles {
     fn over(area: Rect) -> Self {
-        let [columns, rows] =
-            [area.size().width, area.size().height].map(|it| it.div_ceil(TILE) as usize);
-        Self { area, columns, chosen: vec![false; columns * rows] }
+        let Size { width, height } = area.size();
+        Self {
+            area,
+            chosen: Pixels::none(Rect::new(0, 0, width.div_ceil(TILE), height.div_ceil(TILE))),
+        }
     }
 
     /// Chooses every tile that a rectangle touches.
     fn add(&mut self, rect: Rect) {
         let (area, rect) = (self.area, rect.intersection(self.area));
-        if rect.is_empty() {
-            return;
-        }
-        let span = |from: u32, to: u32, origin: u32| {
-            ((from - origin) / TILE) as usize..(to - origin).div_ceil(TILE) as usize
-        };
-        for row in span(rect.top, rect.bottom, area.top) {
-            self.chosen[row * self.columns..][span(rect.left, rect.right, area.left)].fill(true);
+        if !rect.is_empty() {
+            self.chosen.add(Rect {
+                left: (rect.left - area.left) / TILE,
+                top: (rect.top - area.top) / TILE,
+                right: (rect.right - area.left).div_ceil(TILE),
+                bottom: (rect.bottom - area.top).div_ceil(TILE),
+            });
         }
     }
 
@@ -121,21 +123,12 @@ impl Tiles {
         grown
     }
 
-    /// One rectangle for each run of chosen tiles in a row.
+    /// One rectangle of pixels for each run of chosen tiles in a row.
     fn runs(&self) -> Arc<[Rect]> {
-        let mut runs = Vec::new();
-        for (top, row) in
-            (self.area.top..).step_by(TILE as usize).zip(self.chosen.chunks(self.columns))
-        {
-            let mut left = self.area.left;
-            for run in row.chunk_by(|a, b| a == b) {
-                let width = run.len() as u32 * TILE;
-                runs.extend(
-                    run[0].then(|| Rect::new(left, top, width, TILE).intersection(self.area)),
-                );
-                left += width;
-            }
-        }
-        runs.into()
+        let in_pixels = |run: Rect| {
+            let (left, top) = (self.area.left + run.left * TILE, self.area.top + run.top * TILE);
+            Rect::new(left, top, run.size().width * TILE, TILE).intersection(self.area)
+        };
+        self.chosen.runs().map(in_pixels).collect()
     }
 }
