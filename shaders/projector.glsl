@@ -17,11 +17,3 @@ vec3 seen_normal() {
 vec3 projected(vec3 point) {
     return (pass.cube_from_eye * vec4(point, 1.0)).xyz;
 }
-
-// MSAA smooths only the edges of triangles, and these shaders make edges of their own. So they follow an input from the
-// pixel's centre to each sample, by its steps to the next column and the next row. A shader that writes depth runs once
-// for each sample anyway.
-vec3 at_sample(int index, vec3 value, vec3 across, vec3 down) {
-    vec2 way = sample_position(index) - 0.5;
-    return SAMPLES == 1 || OWN_DEPTH ? value : value + way.x * across + way.y * down;
-}

@@ -1,6 +1,6 @@
 #version 450
 // Resolves the samples of a list of pixels, for the host to read. Only adaptive MSAA for CPU devices uses it: see
-// src/gpu/lavapipe/sample_summary.rs.
+// src/gpu/lavapipe/resolve.rs.
 
 #include "srgb.glsl"
 

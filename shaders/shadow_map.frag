@@ -22,36 +22,32 @@ vec3 lifted(vec3 normal, vec3 across, vec3 down) {
     return eye_position + face * (pass.normal_offset * length(cross(face, to_light)));
 }
 
-float lit_at(vec3 point) {
+float lit_at(vec3 point, vec3 normal) {
+    // The map cannot tell the two sides of a thin surface apart, but its normal can. A face that the light
+    // runs along is lit.
+    if (pass.shades_itself && dot(normal, pass.toward_projector.xyz) < -1e-4) return 0.0;
     vec3 in_map = projected(point);
     // A point past the map's far plane is behind every caster, but not behind an empty texel.
     return textureLod(shadow_map, vec3(in_map.xy, min(in_map.z, 1.0)), 0.0);
 }
 
-// The mean over the samples that this fragment covers. A texel is often finer than a pixel, so one lookup would leave
-// jagged edges.
-float lit_around(vec3 point, vec3 across, vec3 down) {
-    if (SAMPLES == 1 || OWN_DEPTH) return lit_at(point);
-    float lit = 0.0, covered = 0.0;
-    for (int i = 0; i < SAMPLES; i++) {
-        float is_covered = float(gl_SampleMaskIn[0] >> i & 1);
-        lit += is_covered * lit_at(at_sample(i, point, across, down));
-        covered += is_covered;
-    }
-    return lit < covered ? lit / covered : 1.0;
-}
-
 void main() {
     // The surface's steps from this pixel to the next. Derivatives must come before any discard.
     vec3 normal = seen_normal(), across = dFdx(eye_position), down = dFdy(eye_position);
-    // The map cannot tell the two sides of a thin surface apart, but its normal can. A face that the light
-    // runs along is lit.
-    bool faces_away = pass.shades_itself && dot(normal, pass.toward_projector.xyz) < -1e-4;
+    vec3 normal_across = dFdx(normal), normal_down = dFdy(normal);
     bool in_cascade = -eye_position.z >= pass.cascade.x && -eye_position.z < pass.cascade.y;
     if (!in_cascade || (DISCS && is_outside_disc())) discard;
 
-    float lit = faces_away ? 0.0 : lit_around(lifted(normal, across, down), across, down);
-    if (lit == 1.0) discard;
+    // A texel is often finer than a pixel, so one lookup would leave jagged edges. Each sample of the fragment gets its own.
+    vec3 point = lifted(normal, across, down);
+    float dark = 0.0, covered = 0.0;
+    for (int i = 0; i < SAMPLES; i++) {
+        float is_covered = SAMPLES == 1 ? 1.0 : float(gl_SampleMaskIn[0] >> i & 1);
+        float lit = lit_at(at_sample(i, point, across, down), at_sample(i, normal, normal_across, normal_down));
+        dark += is_covered * (1.0 - lit);
+        covered += is_covered;
+    }
+    if (dark == 0.0) discard;
     test_fragment();
-    result = output_color(pass.paint) * (1.0 - lit);
+    result = output_color(pass.paint) * (dark / covered);
 }

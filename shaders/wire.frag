@@ -17,9 +17,8 @@ void main() {
     vec3 squared_limit = 0.25 * pass.width * pass.width * (across * across + down * down);
     int inked = 0;
     for (int i = 0; i < SAMPLES; i++) {
-        vec2 to_sample = sample_position(i) - 0.5;
-        vec3 at_sample = SAMPLES == 1 ? height : height + to_sample.x * across + to_sample.y * down;
-        if (any(lessThanEqual(at_sample * abs(at_sample), squared_limit))) inked |= 1 << i;
+        vec3 here = at_sample(i, height, across, down);
+        if (any(lessThanEqual(here * abs(here), squared_limit))) inked |= 1 << i;
     }
     test_fragment();
     if (inked == 0) discard;

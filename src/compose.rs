@@ -128,7 +128,10 @@ fn compose_view(
         steps.push(shadow_volume::shadows(view, shadows, &surfaces(view, dark_caps)));
     }
     for (cascade, receivers) in select::shadow_maps(&seen) {
-        let drawn = |it: Receivers| (surfaces(&view.within(it.rect), it.surfaces), it.cast);
+        let drawn = |it: Receivers| shadow_map::Receiver {
+            surfaces: surfaces(&view.within(it.rect), it.surfaces),
+            casts: it.cast,
+        };
         let receivers = Vec::from_iter(receivers.into_iter().map(drawn));
         steps.push(shadow_map::shadow_map(view, cascade, &receivers));
     }

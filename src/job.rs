@@ -5,9 +5,10 @@
 
 use crate::compose::Scope;
 use crate::geometry::SOLID_ALPHA;
-use crate::gpu::{Adapter, Aspects, ColorTarget, Feature, GBuffer, Submission};
-use crate::options::Outputs;
+use crate::gpu::{Adapter, Aspects, ColorTarget, Feature, GBuffer, Gpu, Submission};
+use crate::options::{Options, Outputs};
 use crate::plan::Plan;
+use crate::tuning::adaptive_msaa;
 
 /// One drawing, and what is read from it.
 #[derive(Clone, Copy)]
@@ -15,7 +16,7 @@ pub struct Job {
     keep: Aspects,
     g_buffer: Option<GBuffer>,
     /// Its picture has one sample at first, and MSAA later where that is needed: see `tuning/adaptive_msaa/`.
-    is_adaptive: bool,
+    pub is_adaptive: bool,
 }
 
 impl Job {
@@ -46,11 +47,17 @@ impl Job {
         jobs
     }
 
-    /// The one drawing that adaptive MSAA starts with. It keeps depth in any case, to find the edges by.
-    pub fn adaptive(outputs: Outputs) -> Self {
+    /// The same, unless adaptive MSAA suits the `picture`, which is the frame's plan if colour is wanted. That starts
+    /// with one drawing, which keeps depth in any case, to find the edges by.
+    pub fn tuned_for(picture: Option<&Plan>, options: &Options, gpu: &Gpu) -> Vec<Self> {
+        let Options { outputs, msaa, alpha_cutoff, .. } = *options;
+        let may_adapt = outputs.color && alpha_cutoff >= SOLID_ALPHA;
+        if !(may_adapt && picture.is_some_and(|plan| adaptive_msaa::suits(plan, gpu))) {
+            return Self::all_for(outputs, msaa, alpha_cutoff, gpu.adapter());
+        }
         let (g_buffer, stencil) = (g_buffer_for(outputs), outputs.stencil);
         let keep = Aspects { color: true, depth: true, stencil, g_buffer: g_buffer.is_some() };
-        Self { keep, g_buffer, is_adaptive: true }
+        vec![Self { keep, g_buffer, is_adaptive: true }]
     }
 
     /// How much of the frame it needs. Every technique uses the stencil, but only the opaque surfaces
@@ -67,7 +74,6 @@ impl Job {
         let color = self.keep.color.then_some(ColorTarget::Picture);
         Submission {
             g_buffer: self.g_buffer,
-            edges_to_smooth: self.is_adaptive.then(|| plan.clone()),
             ..Submission::new(Plan { samples, ..plan }, color, self.keep)
         }
     }

@@ -69,6 +69,8 @@ impl Outputs {
         normals: false,
         amodal: false,
     };
+    /// The picture alone.
+    pub const COLOR: Self = Self { color: true, ..Self::NONE };
     /// All that have one value for each pixel. `amodal` has one for each id too, and must be asked for by name.
     pub const ALL: Self =
         Self { color: true, depth: true, ids: true, stencil: true, normals: true, amodal: false };

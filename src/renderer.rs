@@ -13,7 +13,7 @@ use crate::options::{Options, Outputs};
 use crate::plan::{DepthFormat, Plan};
 use crate::scene::{Camera, Scene};
 use crate::shot::Shot;
-use crate::tuning::{self, adaptive_msaa};
+use crate::tuning::{self, adaptive_msaa::EdgePixels};
 
 /// A Vulkan device that renders scenes. It keeps pipelines, meshes and textures between frames.
 ///
@@ -33,7 +33,15 @@ pub(crate) struct Started<'a> {
     shot: Shot<'a>,
     /// Of the arrays that it will fill.
     lengths: Lengths,
-    drawings: Vec<(Job, InFlight)>,
+    drawings: Vec<Drawing>,
+}
+
+/// One of them.
+struct Drawing {
+    job: Job,
+    in_flight: InFlight,
+    /// Its plan, if the edges of its picture are to be drawn again with MSAA.
+    edges: Option<Plan>,
 }
 
 impl Renderer {
@@ -98,48 +106,34 @@ impl Renderer {
     }
 
     fn submit_drawings<'a>(&mut self, shot: Shot<'a>) -> Result<Started<'a>> {
-        let Options { outputs, msaa, alpha_cutoff, ref until, .. } = *shot.options;
+        let Options { outputs, alpha_cutoff, ref until, .. } = *shot.options;
         let lengths = self.lengths(outputs, shot.size, shot.scene.labels().len())?;
         ensure!(
             until.is_none() || alpha_cutoff >= SOLID_ALPHA,
             BadInput,
             "`until` shows the buffers as the picture's passes leave them; leave `alpha_cutoff` out"
         );
+        let whole = Scope::Picture { layers: self.layers.guess() };
+        // With `until`, every output must show the same moment, so all come from the picture's plan.
         let picture = match until {
             Some(_) => Some(self.plan_of(&shot)?),
-            None if outputs.color => {
-                Some(self.compose(&shot, Scope::Picture { layers: self.layers.guess() })?)
-            }
-            None => None,
+            None => outputs.color.then(|| self.compose(&shot, whole)).transpose()?,
         };
         let mut drawings = Vec::new();
-        for job in self.jobs(picture.as_ref(), outputs, msaa, alpha_cutoff) {
-            let plan = match (&picture, job.scope(self.layers.guess())) {
-                (Some(plan), Scope::Picture { .. }) => plan.clone(),
-                // With `until`, every output must show the same moment, so all come from one plan.
-                (Some(plan), _) if until.is_some() => plan.clone(),
-                (_, scope) => self.compose(&shot, scope)?,
+        for job in Job::tuned_for(picture.as_ref(), shot.options, &self.gpu) {
+            let scope = job.scope(self.layers.guess());
+            let plan = match &picture {
+                Some(plan) if scope == whole || until.is_some() => plan.clone(),
+                _ => self.compose(&shot, scope)?,
             };
-            drawings.push((job, self.submit(job.submission(plan), shot.options)?));
+            drawings.push(self.draw(job, plan, shot.options)?);
         }
         Ok(Started { shot, lengths, drawings })
     }
 
-    /// The drawings that give the outputs of a frame. `picture` is its plan, if colour is among them.
-    fn jobs(
-        &self,
-        picture: Option<&Plan>,
-        outputs: Outputs,
-        samples: u32,
-        alpha_cutoff: f32,
-    ) -> Vec<Job> {
-        let may_adapt = outputs.color && alpha_cutoff >= SOLID_ALPHA;
-        match picture {
-            Some(plan) if may_adapt && adaptive_msaa::suits(plan, &self.gpu) => {
-                vec![Job::adaptive(outputs)]
-            }
-            _ => Job::all_for(outputs, samples, alpha_cutoff, self.adapter()),
-        }
+    fn draw(&mut self, job: Job, plan: Plan, options: &Options) -> Result<Drawing> {
+        let edges = job.is_adaptive.then(|| plan.clone());
+        Ok(Drawing { job, in_flight: self.submit(job.submission(plan), options)?, edges })
     }
 
     /// Waits for each drawing of a frame, and reads it into `arrays`.
@@ -155,15 +149,16 @@ impl Renderer {
             BadInput,
             "the frame needs arrays of {lengths:?}, and not of {given:?}"
         );
-        for (job, mut in_flight) in drawings {
+        for mut drawing in drawings {
             // This runs once, unless the frame has more layers of translucency than were guessed.
             loop {
-                let layers = self.read(in_flight, arrays, shot.options)?;
+                let job = drawing.job;
+                let layers = self.read(drawing, arrays, shot.options)?;
                 if self.layers.were_enough(layers)? {
                     break;
                 }
                 let plan = self.compose(&shot, job.scope(self.layers.guess()))?;
-                in_flight = self.submit(job.submission(plan), shot.options)?;
+                drawing = self.draw(job, plan, shot.options)?;
             }
         }
         if shot.options.outputs.amodal {
@@ -172,17 +167,19 @@ impl Renderer {
         Ok(())
     }
 
-    /// Waits for one drawing and reads it into `arrays`. It returns the layers of translucency that it found.
+    /// Waits for one drawing and reads it into `arrays`. Under adaptive MSAA it then draws the edges, and waits for
+    /// those too. It returns the layers of translucency that the drawing found.
     fn read(
         &mut self,
-        in_flight: InFlight,
+        drawing: Drawing,
         arrays: &mut FrameMut,
         options: &Options,
     ) -> Result<LayerCount> {
-        let readback = self.gpu.wait(in_flight)?;
+        let readback = self.gpu.wait(drawing.in_flight)?;
         arrays.read(&readback);
-        let (layers, size) = (LayerCount::of(&readback), readback.submission.plan.size);
-        if let Some(edges) = adaptive_msaa::Edges::of(&readback) {
+        let layers = LayerCount::of(&readback);
+        if let Some(plan) = drawing.edges {
+            let (size, edges) = (plan.size, EdgePixels::find(plan, &readback));
             edges
                 .draw(&mut self.gpu, options, |place, color| arrays.repaint(size, place, color))?;
         }
@@ -252,9 +249,10 @@ impl Renderer {
     pub(crate) fn render_tuned(&mut self, plan: &Plan, options: &Options) -> Result<Frame> {
         let mut frame = Frame::default();
         let mut arrays = frame.sized(plan.size, self.lengths(options.outputs, plan.size, 0)?);
-        for job in self.jobs(Some(plan), options.outputs, plan.samples, SOLID_ALPHA) {
-            let in_flight = self.submit(job.submission(plan.clone()), options)?;
-            self.read(in_flight, &mut arrays, options)?;
+        let options = &Options { msaa: plan.samples, alpha_cutoff: SOLID_ALPHA, ..options.clone() };
+        for job in Job::tuned_for(Some(plan), options, &self.gpu) {
+            let drawing = self.draw(job, plan.clone(), options)?;
+            self.read(drawing, &mut arrays, options)?;
         }
         Ok(frame)
     }

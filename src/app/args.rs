@@ -23,7 +23,7 @@ Examples:
   zstencil scenes showcase > mine.toml            start a scene of your own
 
 Exit codes: 0 done, 1 bad input or device failure, 2 bad usage, 3 validation message,
-4 the picture differs from its --reference.";
+4 the picture differs from its --reference, 130 interrupted.";
 
 /// An explicit Vulkan renderer for depth and stencil techniques
 #[derive(Parser)]
@@ -107,7 +107,7 @@ pub struct DeviceArgs {
     /// Run the Khronos validation layer, with synchronization validation
     #[arg(long, global = true)]
     pub validate: bool,
-    /// Which short cuts frames take; the picture is the same
+    /// Which short cuts frames take; only the rounding of colours differs, but for stray pixels on an edge
     #[arg(long, global = true, value_name = "WHICH", default_value = "auto")]
     pub tuning: Tuning,
 }

@@ -42,7 +42,7 @@ impl std::fmt::Display for Usage {
 impl std::error::Error for Usage {}
 
 /// Exits with 0 when done, 1 for bad input or a device failure, 2 for bad usage, 3 for a message of the
-/// validation layer, and 4 for a picture that differs from its reference.
+/// validation layer, 4 for a picture that differs from its reference, and 130 if it is interrupted.
 pub fn main() -> ExitCode {
     crate::keep_freed_memory();
     crate::gpu::lavapipe::host::prefer_huge_pages_for_heap();

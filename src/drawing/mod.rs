@@ -113,8 +113,7 @@ impl Renderer {
         let needs_pixels = |plan: &Plan| {
             plan.passes().iter().any(|pass| pass.paints() && !pass.is_empty() && !is_flat_cap(pass))
         };
-        let color =
-            Options { outputs: Outputs { color: true, ..Outputs::NONE }, ..shot.options.clone() };
+        let color = Options { outputs: Outputs::COLOR, ..shot.options.clone() };
         needs_pixels(&plan).then(|| self.render_tuned(&plan, &color)).transpose()
     }
 }

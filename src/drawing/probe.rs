@@ -119,8 +119,8 @@ impl Probe {
             match step {
                 Step::Group(group) => {
                     // A fact is about the colours that the technique gave.
-                    let outer = outer && group.fact.take().is_none();
-                    self.recolor(&mut group.steps, outer);
+                    let had_fact = group.fact.take().is_some();
+                    self.recolor(&mut group.steps, outer && !had_fact);
                 }
                 Step::Draw(pass) if pass.paints() => pass.color = self.color_for(pass, outer),
                 Step::Clear(clear) => clear.color = clear.color.map(|_| Vec4::ZERO),

@@ -54,7 +54,7 @@ fn of_pass(probe: &Probe, ProbedLines { ribbons, paint, chains }: &ProbedLines) 
 }
 
 /// A piece of a chain that is no longer than one of the probe's pixels.
-struct Step {
+struct Span {
     ends: [Vec2; 2],
     /// From the chain's start to its own.
     along: f32,
@@ -63,7 +63,7 @@ struct Step {
 }
 
 fn shown_parts(probe: &Probe, chain: &Chain, number: u32) -> Vec<Path> {
-    let (mut steps, mut along, is_dashed) = (Vec::new(), 0.0, number % 2 == 1);
+    let (mut spans, mut along, is_dashed) = (Vec::new(), 0.0, number % 2 == 1);
     for [a, b] in chain.0.iter().map(|ends| ends.map(|end| end.pixel)) {
         let count = (a.distance(b) * probe.scale as f32).ceil();
         for index in 0..count as u32 {
@@ -77,16 +77,16 @@ fn shown_parts(probe: &Probe, chain: &Chain, number: u32) -> Vec<Path> {
                 _ if found % 2 == 1 && !is_dashed => Some(false),
                 _ => None,
             };
-            steps.push(Step { ends, along, shows });
+            spans.push(Span { ends, along, shows });
             along += a.distance(b) / count;
         }
     }
     // Dashes that run under another line for long would only thicken it.
-    settle(&mut steps, if is_dashed { 2.0 } else { f32::INFINITY });
-    let length = |run: &[Step]| run[run.len() - 1].along - run[0].along;
-    let total = steps.len();
-    let runs = steps.chunk_by(|a, b| a.shows == b.shows);
-    let path = |run: &[Step]| Path {
+    settle(&mut spans, if is_dashed { 2.0 } else { f32::INFINITY });
+    let length = |run: &[Span]| run[run.len() - 1].along - run[0].along;
+    let total = spans.len();
+    let runs = spans.chunk_by(|a, b| a.shows == b.shows);
+    let path = |run: &[Span]| Path {
         points: run.iter().map(|step| step.ends[0]).chain([run[run.len() - 1].ends[1]]).collect(),
         dash_offset: chain.dash_offset() + run[0].along,
     };
@@ -97,22 +97,22 @@ fn shown_parts(probe: &Probe, chain: &Chain, number: u32) -> Vec<Path> {
 
 /// Gives each step that cannot be told the verdict of the nearest that can within `reach`, and then closes short gaps. So a line that
 /// passes behind an outline ends in the middle of that.
-fn settle(steps: &mut [Step], reach: f32) {
-    let known: Vec<_> = (0..steps.len()).filter(|&index| steps[index].shows.is_some()).collect();
-    for index in 0..steps.len() {
+fn settle(spans: &mut [Span], reach: f32) {
+    let known: Vec<_> = (0..spans.len()).filter(|&index| spans[index].shows.is_some()).collect();
+    for index in 0..spans.len() {
         let after = known.partition_point(|&it| it < index);
         let neighbours = known[after.saturating_sub(1)..].iter().take(2);
-        let nearest = neighbours.min_by_key(|it| it.abs_diff(index)).map(|&it| &steps[it]);
+        let nearest = neighbours.min_by_key(|it| it.abs_diff(index)).map(|&it| &spans[it]);
         let shows = nearest.is_some_and(|it| {
-            it.shows == Some(true) && (it.along - steps[index].along).abs() <= reach
+            it.shows == Some(true) && (it.along - spans[index].along).abs() <= reach
         });
-        steps[index].shows = Some(shows);
+        spans[index].shows = Some(shows);
     }
     let shown: Vec<_> =
-        (0..steps.len()).filter(|&index| steps[index].shows == Some(true)).collect();
+        (0..spans.len()).filter(|&index| spans[index].shows == Some(true)).collect();
     for pair in shown.windows(2) {
-        if steps[pair[1]].along - steps[pair[0]].along < SHORTEST {
-            steps[pair[0]..pair[1]].iter_mut().for_each(|step| step.shows = Some(true));
+        if spans[pair[1]].along - spans[pair[0]].along < SHORTEST {
+            spans[pair[0]..pair[1]].iter_mut().for_each(|step| step.shows = Some(true));
         }
     }
 }

@@ -242,6 +242,11 @@ impl Mesh {
         self.bounds().size().min_element() == 0.0
     }
 
+    /// The axis along which it is thinnest: that of its normal, if it is flat.
+    pub(crate) fn thin_axis(&self) -> usize {
+        self.bounds().size().min_position()
+    }
+
     /// A vertex's position.
     pub fn point(&self, vertex: u32) -> DVec3 {
         self.positions[vertex as usize].as_dvec3()
@@ -287,7 +292,7 @@ impl Mesh {
         self.edges.get_or_init(|| Edges::find(self))
     }
 
-    /// Its seams and its curvature, found on first use.
+    /// Its hard edges and its curvature, found on first use.
     pub(crate) fn smoothness(&self) -> &Smoothness {
         self.smoothness.get_or_init(|| Smoothness::find(self))
     }

@@ -40,5 +40,5 @@ pub(crate) use material::{AlphaRange, SOLID_ALPHA, VISIBLE_ALPHA};
 pub(crate) use mesh::CREASE_ANGLE;
 pub(crate) use mesh::Primitive;
 pub(crate) use plane::Plane;
-pub(crate) use smoothness::{Patch, Smoothness, squared_gradient};
+pub(crate) use smoothness::{ClusterShading, Smoothness, squared_gradient};
 pub(crate) use volume::{Sweep, SweptFaces, sweep_mesh};

@@ -1,25 +1,26 @@
-//! Where the shading of a mesh can change abruptly: at a *seam*, where the faces on the two sides of an edge have other
+//! Where the shading of a mesh can change abruptly: at a *hard edge*, where the faces on the two sides of an edge have other
 //! normals or other materials, or where there is no second face; and where the normals turn quickly.
 
 use glam::Vec3A;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::{Cluster, Mesh};
 
 #[derive(Debug)]
 pub struct Smoothness {
     /// One for each cluster.
-    pub patches: Vec<Patch>,
-    /// One for each vertex. A few that lie on no seam may be taken to.
-    pub on_seam: Vec<bool>,
-    /// The median curvature of the patches, with those that have a seam counted as infinite.
+    pub clusters: Vec<ClusterShading>,
+    /// One for each vertex.
+    pub on_hard_edge: Vec<bool>,
+    /// The median curvature of the clusters, with those that have a hard edge counted as infinite.
     pub typical_curvature: f32,
 }
 
 /// How the normals of one cluster run.
 #[derive(Debug)]
-pub struct Patch {
-    pub has_seam: bool,
+pub struct ClusterShading {
+    pub has_hard_edge: bool,
     /// The most that the normal turns along a unit of length, in radians.
     pub curvature: f32,
     /// The widest angle from the cluster's axis to the normal of a face or of a vertex.
@@ -28,19 +29,20 @@ pub struct Patch {
 
 impl Smoothness {
     pub(super) fn find(mesh: &Mesh) -> Self {
-        let on_seam = seam_vertices(mesh);
-        let patch = |cluster| Patch::new(mesh, cluster, &on_seam);
-        let patches: Vec<_> = mesh.clusters.par_iter().with_min_len(64).map(patch).collect();
-        let curvature = |it: &Patch| if it.has_seam { f32::INFINITY } else { it.curvature };
-        let mut curvatures = Vec::from_iter(patches.iter().map(curvature));
+        let on_hard_edge = hard_edge_vertices(mesh);
+        let shading = |cluster| ClusterShading::new(mesh, cluster, &on_hard_edge);
+        let shadings: Vec<_> = mesh.clusters.par_iter().with_min_len(64).map(shading).collect();
+        let curvature =
+            |it: &ClusterShading| if it.has_hard_edge { f32::INFINITY } else { it.curvature };
+        let mut curvatures = Vec::from_iter(shadings.iter().map(curvature));
         curvatures.sort_unstable_by(f32::total_cmp);
-        let typical_curvature = curvatures.get(patches.len() / 2).copied().unwrap_or_default();
-        Self { patches, on_seam, typical_curvature }
+        let typical_curvature = curvatures.get(shadings.len() / 2).copied().unwrap_or_default();
+        Self { clusters: shadings, on_hard_edge, typical_curvature }
     }
 }
 
-impl Patch {
-    fn new(mesh: &Mesh, cluster: &Cluster, on_seam: &[bool]) -> Self {
+impl ClusterShading {
+    fn new(mesh: &Mesh, cluster: &Cluster, on_hard_edge: &[bool]) -> Self {
         let normals = mesh.unit_normals(cluster);
         let of_triangle = |triangle: &[u32; 3]| {
             let points = triangle.map(|it| mesh.positions[it as usize].into());
@@ -53,7 +55,7 @@ impl Patch {
         let axis = Vec3A::from(cluster.axis);
         let least_cosine = normals.iter().map(|it| it.dot(axis)).fold(1.0, f32::min);
         Self {
-            has_seam: on_seam[cluster.vertices.clone()].contains(&true),
+            has_hard_edge: on_hard_edge[cluster.vertices.clone()].contains(&true),
             curvature: triangles.map(of_triangle).fold(0.0, f32::max).sqrt(),
             cone_angle: least_cosine.max(-1.0).acos().max(cluster.spread.min(1.0).asin()),
         }
@@ -70,9 +72,9 @@ pub fn squared_gradient([a, b, c]: [Vec3A; 3], values: [Vec3A; 3]) -> f32 {
     change / u.cross(v).length_squared().max(f32::MIN_POSITIVE)
 }
 
-/// Around a vertex that lies on no seam, the faces close to a fan: each neighbour comes after it in one face, and
+/// Around a vertex that lies on no hard edge, the faces close to a fan: each neighbour comes after it in one face, and
 /// before it in another. So the keys of the first, less those of the second, add up to zero. That needs no table of edges.
-fn seam_vertices(mesh: &Mesh) -> Vec<bool> {
+fn hard_edge_vertices(mesh: &Mesh) -> Vec<bool> {
     let unbalanced_in = |cluster: &Cluster| {
         let primitive =
             mesh.primitives.partition_point(|it| it.triangles.end <= cluster.triangles.start);
@@ -91,16 +93,19 @@ fn seam_vertices(mesh: &Mesh) -> Vec<bool> {
     let rims: Vec<_> = mesh.clusters.par_iter().with_min_len(64).map(unbalanced_in).collect();
 
     // A vertex on the rim of a cluster has copies in other clusters, which may close its fan. Their keys are equal.
-    let slots = rims.iter().map(Vec::len).sum::<usize>().next_power_of_two();
-    let (mut totals, slot) = (vec![0_u32; slots], |key: u32| key as usize & (slots - 1));
+    let mut totals = FxHashMap::<u32, u32>::default();
     for &((_, key), balance) in rims.iter().flatten() {
-        totals[slot(key)] = totals[slot(key)].wrapping_add(balance);
+        // Most fans close, and dropping those keeps the table small.
+        match totals.remove(&key).unwrap_or(0).wrapping_add(balance) {
+            0 => {}
+            total => _ = totals.insert(key, total),
+        }
     }
-    let mut on_seam = vec![false; mesh.positions.len()];
+    let mut on_hard_edge = vec![false; mesh.positions.len()];
     for &((vertex, key), _) in rims.iter().flatten() {
-        on_seam[vertex as usize] = totals[slot(key)] != 0;
+        on_hard_edge[vertex as usize] = totals.contains_key(&key);
     }
-    on_seam
+    on_hard_edge
 }
 
 /// A hash of all that a vertex must share with another, for the shading to run on from one to the other.
@@ -142,17 +147,29 @@ mod tests {
     }
 
     #[test]
-    fn seams_lie_on_the_border_and_between_materials_and_curvature_is_one_over_the_radius() {
+    fn hard_edges_lie_on_the_border_and_between_materials_and_curvature_is_one_over_the_radius() {
         let mesh = sheet();
-        let (mut inside, mut mistaken) = (0, 0);
-        for (point, &on_seam) in mesh.positions.iter().zip(&mesh.smoothness().on_seam) {
+        for (point, &on_hard_edge) in mesh.positions.iter().zip(&mesh.smoothness().on_hard_edge) {
             let (column, row) = ((point.x.atan2(point.z) / 0.02).round(), (point.y / 0.04).round());
             let is_inside = (1.0..39.0).contains(&column) && (1.0..40.0).contains(&row);
-            assert!(on_seam || is_inside, "column {column}, row {row}");
-            inside += usize::from(is_inside);
-            mistaken += usize::from(is_inside && on_seam);
+            assert_eq!(on_hard_edge, !is_inside, "column {column}, row {row}");
         }
-        assert!(10 * mistaken < inside, "{mistaken} of {inside}");
-        assert!(mesh.smoothness().patches.iter().all(|it| (it.curvature - 0.5).abs() < 0.01));
+        assert!(mesh.smoothness().clusters.iter().all(|it| (it.curvature - 0.5).abs() < 0.01));
+    }
+
+    #[test]
+    fn every_corner_of_a_lone_quad_lies_on_a_hard_edge() {
+        for width in 1..100 {
+            let corners = [[0, 0], [width, 0], [width, 1], [0, 1]];
+            let mesh = Mesh::new(&MeshData {
+                positions: corners.map(|[x, y]| Vec3::new(x as f32, y as f32, 0.0)).into(),
+                primitives: vec![PrimitiveData {
+                    triangles: vec![[0, 1, 2], [0, 2, 3]],
+                    ..Default::default()
+                }],
+                ..Default::default()
+            });
+            assert!(!mesh.smoothness().on_hard_edge.contains(&false), "{width} wide");
+        }
     }
 }

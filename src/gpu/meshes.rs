@@ -75,9 +75,12 @@ impl Meshes {
         };
         let offsets: Vec<_> = meshes.iter().map(|mesh| streams(mesh).map(&mut append)).collect();
 
-        let is_near_enough = device.profile.takes(ShortCut::NoStaging);
-        let buffer =
-            Arc::new(if is_near_enough { staging } else { copy_to_device(&staging, commands)? });
+        let draws_from_staging = device.profile.takes(ShortCut::NoStaging);
+        let buffer = Arc::new(if draws_from_staging {
+            staging
+        } else {
+            copy_to_device(&staging, commands)?
+        });
 
         for (mesh, [positions, normals, uvs, colors, radii, triangles, lines]) in
             meshes.iter().zip(offsets)

@@ -67,7 +67,7 @@ pub struct Gpu {
     /// Those that no submission is using.
     idle: Vec<FrameResources>,
     uploads: Commands,
-    sample_summary: Option<lavapipe::SampleSummary>,
+    compute: Option<lavapipe::Compute>,
     targets: Targets,
     /// The images that the last submission left filled, for one that resumes it.
     saved: Saved,
@@ -109,7 +109,7 @@ impl Gpu {
         Ok(Self {
             idle: Vec::new(),
             uploads: Commands::new(&device, "upload commands")?,
-            sample_summary: None,
+            compute: None,
             targets: Targets::default(),
             saved: Saved::default(),
             meshes: Meshes::default(),

@@ -95,7 +95,7 @@ impl Profile {
             ]);
             short_cuts.extend([SilhouetteLoops, MarkByComplement, MirrorScissor]);
             short_cuts.extend([NoStencil, SrgbInShader, NoStaging, Workers]);
-            // It takes colour and ids from one drawing.
+            // Adaptive MSAA draws colour and the G-buffer at once, which needs this feature.
             short_cuts.extend(adapter.has(Feature::IndependentBlend).then_some(AdaptiveMsaa));
         }
         if for_cpu && is_lavapipe {

@@ -34,8 +34,6 @@ pub struct Submission {
     pub encodes_in_shader: bool,
     /// How many fragments its passes may collect.
     pub fragment_room: usize,
-    /// The same plan with MSAA, if the edges of this picture are to be drawn again with that.
-    pub edges_to_smooth: Option<Plan>,
 }
 
 /// What a colour attachment holds.
@@ -146,7 +144,6 @@ impl Submission {
             counted_earlier: Vec::new(),
             encodes_in_shader: false,
             fragment_room: 0,
-            edges_to_smooth: None,
             plan,
         }
     }

@@ -24,7 +24,7 @@ const OUTCOMES: [(Rgba, &str); 3] = [
 /// The outcome of a plan's last pass at each pixel's centre, over a grey copy of the picture.
 pub fn outcomes(renderer: &mut Renderer, plan: &Plan) -> Result<Shown> {
     let plan = Plan { samples: 1, ..plan.clone() };
-    let picture = renderer.render_plan(&plan, Outputs { color: true, ..Outputs::NONE })?.color;
+    let picture = renderer.render_plan(&plan, Outputs::COLOR)?.color;
     let mut steps: Vec<_> = plan.flat_steps().into_iter().cloned().collect();
     let last = steps.iter().rposition(|step| step.pass().is_some());
     let Some(Step::Draw(pass)) = last.and_then(|last| steps.drain(last..).next()) else {

@@ -57,27 +57,41 @@ pub fn show(
     options: &Options,
     show: Show,
 ) -> Result<Shown> {
-    let mut render =
+    let render =
         |outputs| renderer.render_from(scene, camera, &Options { outputs, ..options.clone() });
+    if let Some(shown) = show.of_output(scene, render)? {
+        return Ok(shown);
+    }
     let shot = &Shot::new(scene, camera, options)?;
-    Ok(match show {
-        Show::Color => Shown::color(render(Outputs { color: true, ..Outputs::NONE })?),
-        Show::Depth => Shown::depth(&render(Outputs { depth: true, ..Outputs::NONE })?),
-        Show::Stencil => Shown::stencil(&render(Outputs { stencil: true, ..Outputs::NONE })?),
-        Show::Ids => Shown::ids(&render(Outputs { ids: true, ..Outputs::NONE })?, scene),
-        Show::ShadowMap => {
+    match show {
+        Show::Overdraw => super::overdraw::overdraw(renderer, shot),
+        Show::ZFighting => super::z_fighting::z_fighting(renderer, shot),
+        _ => {
             renderer.adapter().check_size(shot.size)?;
             let plan = renderer.plan_of(shot)?;
-            super::shadow_map(renderer, &plan, shot.size)?
+            match show {
+                Show::ShadowMap => super::shadow_map(renderer, &plan, shot.size),
+                _ => super::outcomes(renderer, &plan),
+            }
         }
-        Show::Tests => {
-            renderer.adapter().check_size(shot.size)?;
-            let plan = renderer.plan_of(shot)?;
-            super::outcomes(renderer, &plan)?
-        }
-        Show::Overdraw => super::overdraw::overdraw(renderer, shot)?,
-        Show::ZFighting => super::z_fighting::z_fighting(renderer, shot)?,
-    })
+    }
+}
+
+impl Show {
+    /// The picture, if it is made of one of a frame's own outputs, which `render` gives.
+    pub(crate) fn of_output(
+        self,
+        scene: &Scene,
+        render: impl FnOnce(Outputs) -> Result<Frame>,
+    ) -> Result<Option<Shown>> {
+        Ok(Some(match self {
+            Self::Color => Shown::color(render(Outputs::COLOR)?),
+            Self::Depth => Shown::depth(&render(Outputs { depth: true, ..Outputs::NONE })?),
+            Self::Stencil => Shown::stencil(&render(Outputs { stencil: true, ..Outputs::NONE })?),
+            Self::Ids => Shown::ids(&render(Outputs { ids: true, ..Outputs::NONE })?, scene),
+            Self::ShadowMap | Self::Tests | Self::Overdraw | Self::ZFighting => return Ok(None),
+        }))
+    }
 }
 
 impl Shown {

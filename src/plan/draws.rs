@@ -160,6 +160,11 @@ pub struct MaterialFlags {
 }
 
 impl MaterialFlags {
+    /// Whether its colour or its holes can change within one pixel of a triangle.
+    pub(crate) fn has_detail(&self) -> bool {
+        self.hatched || self.cutout || self.textures().next().is_some()
+    }
+
     pub(crate) fn textures(&self) -> impl Iterator<Item = &Arc<Texture>> {
         self.texture.iter().chain(&self.emission_texture)
     }

@@ -27,7 +27,7 @@ pub use pass::{Cull, Lighting, OcclusionQuery, Pass, Role, Transform};
 pub use projector::{Attachment, Projected, Projector, ShadowMapSpec};
 pub use ribbons::{LineEnd, RibbonForm, Ribbons, Segment};
 pub use step::{Clear, CopyDepth, Fact, Group, Step};
-pub(crate) use step::{flatten, for_each_pass, for_each_step, passes_in};
+pub(crate) use step::{flatten, for_each_pass, for_each_step, keep_within, passes_in};
 pub(crate) use validate::Saved;
 
 use crate::error::{Error, Result};

@@ -2,7 +2,7 @@
 
 use glam::Vec4;
 
-use super::{Pass, Role};
+use super::{Attachment, Pass, Role};
 use crate::geometry::Rect;
 
 /// One thing that the device does.
@@ -170,6 +170,15 @@ pub fn for_each_pass(steps: &mut [Step], mut visit: impl FnMut(&mut Pass)) {
     for_each_step(steps, &mut |step| {
         if let Step::Draw(pass) = step {
             visit(pass);
+        }
+    });
+}
+
+/// Narrows the scissor of every pass that draws to the frame.
+pub fn keep_within(steps: &mut [Step], area: Rect) {
+    for_each_pass(steps, |pass| {
+        if pass.attachment == Attachment::Frame {
+            pass.scissor = pass.scissor.intersection(area);
         }
     });
 }

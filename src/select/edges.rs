@@ -3,7 +3,7 @@
 use glam::Vec4;
 
 use super::{OnObject, Seen, SeenBody, Surface};
-use crate::geometry::{Plane, Rect};
+use crate::geometry::Rect;
 use crate::scene::{self, Instance};
 use crate::technique::outline::Outline;
 
@@ -13,7 +13,7 @@ pub fn outlines(seen: &Seen) -> Vec<OnObject<Outline>> {
         seen.bodies().filter_map(|it| Some((it, it.body.object.outline?))).collect();
     let distance = |it: &SeenBody| seen.distance(it.instances[0]);
     outlined.sort_by(|(a, _), (b, _)| distance(b).total_cmp(&distance(a)));
-    let ahead = Plane::from_equation(seen.view.pixel_from_world().row(2));
+    let ahead = seen.ahead();
     let farthest = |instance: &&Instance| instance.heights(&ahead).1;
     let input = |(object, band): (SeenBody, scene::Outline)| OnObject {
         name: format!("{} outline", object.body.name),

@@ -11,7 +11,7 @@ use crate::geometry::{
 use crate::options::Mechanism;
 use crate::plan::{Blend, Color, LineEnd, MaterialFlags, Paint, Ribbons, Segment, chains};
 use crate::scene::{self, Body, Instance, LineStyle, Solidity};
-use crate::technique::lines::{HALO, Lines, Shown, Wires};
+use crate::technique::lines::{HALO, Lines, Visibility, Wires};
 
 /// A scrap of line on a rough surface is left out of a drawing if it is shorter than this many line widths.
 const LONGEST_SPECK: f64 = 12.0;
@@ -96,12 +96,14 @@ pub fn lines(seen: &Seen, grouping: Grouping) -> AllLines {
             all.hidden.push(on_object(
                 reach,
                 Vec::new(),
-                vec![Lines { ribbons: dashes, wires: None, ink, shown: Shown::Hidden }],
+                vec![Lines { ribbons: dashes, wires: None, ink, shown: Visibility::Hidden }],
             ));
         }
         let (shown, marked) = match lines.style {
-            LineStyle::Haloed => (Shown::Haloed, seen.shell(object.instances, Opacity::Opaque)),
-            _ => (Shown::Visible, Vec::new()),
+            LineStyle::Haloed => {
+                (Visibility::Haloed, seen.shell(object.instances, Opacity::Opaque))
+            }
+            _ => (Visibility::Visible, Vec::new()),
         };
         all.visible.push(on_object(reach, marked, vec![Lines { ribbons, wires, ink, shown }]));
     }
@@ -157,7 +159,7 @@ fn loose_lines(seen: &Seen, object: SeenBody, width: f32) -> Vec<Lines> {
                 } else {
                     Color::OWN
                 },
-                shown: Shown::Visible,
+                shown: Visibility::Visible,
             });
         }
     }
@@ -264,7 +266,7 @@ impl LineProjection {
     /// For lines within `bounds` of some space. It keeps `margin` pixels around the view.
     fn new(seen: &Seen, world_from_space: &DAffine3, bounds: &Bounds, margin: f32) -> Self {
         let view = seen.view;
-        let (mapping, distance) = (view.frame.projection.mapping, view.pixel_from_world().row(2));
+        let (mapping, distance) = (view.frame.projection.mapping, seen.ahead().equation());
         let near_and_far = [distance - DVec4::W * mapping.near, DVec4::W * mapping.far - distance];
         let mut frustum = view.frustum(f64::from(margin));
         frustum.0.extend(near_and_far.map(Plane::from_equation));

@@ -1,4 +1,4 @@
-//! Which draws each technique gets. This is the only part of a frame that reads the scene: it culls
+//! Which draws each technique gets. Techniques never read the scene, so this does it for them: it culls
 //! the instances that a view cannot show, and turns the rest into the inputs of `technique/`.
 
 mod decals;
@@ -12,7 +12,7 @@ mod volumes;
 
 use std::cell::OnceCell;
 
-use glam::DMat4;
+use glam::{DMat4, DVec3};
 
 pub use decals::{OnBase, decals};
 pub use draws::{Opacity, single};
@@ -23,7 +23,7 @@ pub use shadows::planar_shadows;
 pub use surfaces::{Opening, Surface, by_id, opaque, openings, portal_of, translucent};
 pub use volumes::shadow_volumes;
 
-use crate::geometry::{Rect, SOLID_ALPHA, Size, project};
+use crate::geometry::{Plane, Rect, SOLID_ALPHA, Size, project};
 use crate::options::{Mechanism, Options};
 use crate::scene::{Body, Instance, Scene};
 use crate::shot::Shot;
@@ -67,6 +67,11 @@ pub struct OnObject<T> {
     pub input: T,
 }
 
+/// A normal of a flat instance in world space, of any length and to either side.
+fn flat_normal(instance: &Instance) -> DVec3 {
+    instance.world_from_mesh.matrix3.inverse().row(instance.mesh.thin_axis())
+}
+
 impl<'a> Seen<'a> {
     pub fn new(shot: &'a Shot, view: &'a View<'a>) -> Self {
         let (scene, options) = (&*shot.scene, shot.options);
@@ -87,6 +92,11 @@ impl<'a> Seen<'a> {
 
     fn size(&self) -> Size {
         self.view.frame.projection.size
+    }
+
+    /// The plane whose heights are distances along the view axis.
+    fn ahead(&self) -> Plane {
+        Plane::from_equation(self.view.pixel_from_world().row(2))
     }
 
     fn is_perspective(&self) -> bool {

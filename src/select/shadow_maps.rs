@@ -3,10 +3,14 @@
 //! A map covers only where a caster and a visible surface overlap, as the light sees them. Its texels come in a
 //! few sizes, and lie on a grid that is fixed to the world, so that shadows do not shimmer as the camera moves.
 
-use glam::{DAffine3, DMat3, DMat4, DVec2, DVec3};
+mod receivers;
 
-use super::{Opacity, Seen, Surface};
-use crate::geometry::{Bounds, Plane, Rect, project};
+pub use receivers::Receivers;
+
+use glam::{DAffine3, DMat3, DVec2, DVec3};
+
+use super::{Seen, flat_normal};
+use crate::geometry::{Bounds, Plane, Rect};
 use crate::options::Mechanism;
 use crate::scene::Instance;
 use crate::technique::shadow_map::Cascade;
@@ -20,15 +24,6 @@ const MOST_SHEETS: usize = 16;
 const FINEST_TEXEL: f64 = 0.25;
 /// Texels that are left free on each side of a map, for snapping and for the filter.
 const MARGIN: f64 = 4.0;
-
-/// Visible surfaces that a cascade darkens.
-pub struct Receivers {
-    pub surfaces: Vec<Surface>,
-    /// The pixels where a shadow may fall on them.
-    pub rect: Rect,
-    /// Whether they cast shadows too, and so darken their own far side.
-    pub cast: bool,
-}
 
 /// The cascades of each light that asks for a shadow map.
 pub fn shadow_maps<'a>(seen: &'a Seen<'a>) -> Vec<(Cascade, Vec<Receivers>)> {
@@ -119,8 +114,7 @@ impl<'a> Sun<'a> {
 
     /// The plane of a flat instance, with its front to the light.
     fn lit_side(&self, instance: &Instance) -> Option<Plane> {
-        let thin_axis = instance.mesh.bounds().size().min_position();
-        let normal = instance.world_from_mesh.matrix3.inverse().row(thin_axis);
+        let normal = flat_normal(instance);
         let toward_light = self.light_from_world.matrix3.row(2);
         let is_flat = instance.mesh.is_flat() && !instance.mesh.has_points();
         is_flat.then(|| {
@@ -132,7 +126,7 @@ impl<'a> Sun<'a> {
     fn slices(&self) -> Vec<Slice> {
         let projection = &self.seen.view.frame.projection;
         let visible: Bounds = self.visible.iter().map(|it| it.bounds).collect();
-        let (nearest, farthest) = ahead(self.seen).heights(&visible);
+        let (nearest, farthest) = self.seen.ahead().heights(&visible);
         let farthest = farthest.clamp(projection.mapping.near, projection.mapping.far);
         let nearest = nearest
             .max(projection.mapping.near)
@@ -216,56 +210,6 @@ impl<'a> Sun<'a> {
             sheets_from_behind: self.seen.casters(&sheets, light),
         }
     }
-
-    /// The visible opaque surfaces that reach into a slice. A large sheet, such as the ground, mostly lies outside the
-    /// map, so it stands alone and has a rectangle of its own.
-    fn receivers(&self, slice: &Slice) -> Vec<Receivers> {
-        let (seen, [start, end], ahead) = (self.seen, slice.distances, ahead(self.seen));
-        let (mut groups, mut sheets) = ([Vec::new(), Vec::new()], Vec::new());
-        for &instance in seen.surfaces() {
-            let (nearest, farthest) = ahead.heights(&instance.bounds);
-            if nearest > end || farthest < start {
-                continue;
-            }
-            match self.map_on_sheet(instance, slice) {
-                Some(rect) if sheets.len() < MOST_SHEETS => sheets.push((vec![instance], rect)),
-                _ => groups[usize::from(!seen.scene[instance.body].casts_shadow())].push(instance),
-            }
-        }
-        let receivers = |(instances, rect): (Vec<&Instance>, Rect)| {
-            let cast = seen.scene[instances.first()?.body].casts_shadow();
-            let mut surfaces = seen.shell(&instances, Opacity::Opaque);
-            surfaces.extend(
-                seen.by_body(&instances).flat_map(|it| seen.caps(it.body, Opacity::Opaque)),
-            );
-            Some(Receivers { surfaces, rect, cast })
-        };
-        let groups = groups.into_iter().map(|it| (it, seen.view.scissor));
-        groups.chain(sheets).filter_map(receivers).collect()
-    }
-
-    /// The pixels where a slice's map falls on the plane of an instance. `None` unless that is a sheet which is wider than
-    /// the map and is seen from its lit side, so that nothing else of it can be dark.
-    fn map_on_sheet(&self, instance: &Instance, slice: &Slice) -> Option<Rect> {
-        let (map, light) =
-            (slice.bounds().grown(MARGIN * slice.texel), self.light_from_world.matrix3.row(2));
-        let is_large = instance.bounds.diagonal() > map.diagonal();
-        let plane = is_large.then(|| self.lit_side(instance)).flatten()?;
-        // Normals that lean away from the sheet's own could turn a part of it from the light.
-        let is_even = {
-            let thin_axis = instance.mesh.bounds().size().min_position();
-            instance.mesh.normals.iter().all(|it| it[thin_axis].abs() >= it.length())
-        };
-        let is_lit = self.seen.view.faces(&plane) && plane.normal.dot(light) > 0.01 && is_even;
-        let onto_sheet =
-            plane.flattening(light.extend(0.0)) * DMat4::from(self.light_from_world.inverse());
-        is_lit.then(|| project(&map, &(self.seen.view.pixel_from_world() * onto_sheet)).grown(1))
-    }
-}
-
-/// The plane whose heights are distances along the view axis.
-fn ahead(seen: &Seen) -> Plane {
-    Plane::from_equation(seen.view.pixel_from_world().row(2))
 }
 
 fn in_light_space(instance: &Instance, light_from_world: &DAffine3) -> Bounds {

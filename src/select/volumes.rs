@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3, DVec4};
 use rustc_hash::FxHashMap;
 
-use super::{Opacity, Seen, Surface, single};
+use super::{Opacity, Seen, Surface, flat_normal, single};
 use crate::geometry::{Frustum, Plane, Sweep, SweptFaces, sweep_mesh};
 use crate::plan::{DepthMode, Draws, Elements, MaterialFlags};
 use crate::scene::{Instance, Light};
@@ -180,8 +180,7 @@ fn sinking(seen: &Seen, instance: &Instance, light: DVec4) -> DVec3 {
     let center = instance.bounds.center();
     let away_from = |source: DVec4| (center * source.w - source.truncate()).normalize_or_zero();
     let direction = if instance.mesh.is_flat() {
-        let thin_axis = instance.mesh.bounds().size().min_position();
-        let normal = instance.world_from_mesh.matrix3.inverse().row(thin_axis).normalize_or_zero();
+        let normal = flat_normal(instance).normalize_or_zero();
         normal * normal.dot(away_from(seen.view.eye())).signum()
     } else if seen.is_solid_to(instance, light) {
         away_from(light)

@@ -27,7 +27,7 @@ pub struct Lines {
     pub ribbons: Vec<Ribbons>,
     pub wires: Option<Wires>,
     pub ink: Color,
-    pub shown: Shown,
+    pub shown: Visibility,
 }
 
 /// A wireframe to paint on its own faces.
@@ -40,7 +40,7 @@ pub struct Wires {
 
 /// Which parts of some lines are drawn.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shown {
+pub enum Visibility {
     Visible,
     /// Those that a surface hides, where that surface has the mark bit.
     Hidden,
@@ -67,12 +67,12 @@ pub fn with_snapshot(view: &View, steps: Vec<Step>) -> Vec<Step> {
 pub fn lines(view: &View, Lines { ribbons, wires, ink, shown }: Lines) -> Vec<Step> {
     match shown {
         _ if view.scissor.is_empty() => Vec::new(),
-        Shown::Visible => {
+        Visibility::Visible => {
             let wires = wires.map(|it| on_faces(view, it, ink));
             wires.into_iter().chain(ribbons.into_iter().map(|it| visible(view, it, ink))).collect()
         }
-        Shown::Hidden => ribbons.into_iter().map(|it| hidden(view, it, ink)).collect(),
-        Shown::Haloed => haloed(view, ribbons, ink),
+        Visibility::Hidden => ribbons.into_iter().map(|it| hidden(view, it, ink)).collect(),
+        Visibility::Haloed => haloed(view, ribbons, ink),
     }
 }
 

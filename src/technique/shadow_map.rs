@@ -36,8 +36,15 @@ pub struct Cascade {
     pub sheets_from_behind: Draws,
 }
 
-/// `receivers` are the steps that draw the visible surfaces, each with whether those cast shadows too.
-pub fn shadow_map(view: &View, cascade: Cascade, receivers: &[(Vec<Step>, bool)]) -> Step {
+/// Visible surfaces to darken.
+pub struct Receiver {
+    /// The steps that draw them.
+    pub surfaces: Vec<Step>,
+    /// Whether they cast shadows too, and so darken their own far side.
+    pub casts: bool,
+}
+
+pub fn shadow_map(view: &View, cascade: Cascade, receivers: &[Receiver]) -> Step {
     let (map, cube_from_eye) =
         (view.frame.shadow_map, cascade.cube_from_world * view.eye_from_world.inverse());
     // Clip space runs from -1 to 1 across the image, and from 0 to 1 in depth.
@@ -91,8 +98,8 @@ pub fn shadow_map(view: &View, cascade: Cascade, receivers: &[(Vec<Step>, bool)]
     };
     let mut steps = vec![draw_map.into()];
     steps.extend((!draw_sheets.draws.is_empty()).then(|| draw_sheets.into()));
-    for (surfaces, cast) in receivers {
-        steps.extend(surface_passes(surfaces).map(|surface| darken(surface, *cast)));
+    for Receiver { surfaces, casts } in receivers {
+        steps.extend(surface_passes(surfaces).map(|surface| darken(surface, *casts)));
     }
     steps.push(view.wipe(darkened));
     Step::group(&cascade.name, steps)

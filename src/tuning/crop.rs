@@ -4,7 +4,7 @@
 use super::reach::reach;
 use crate::geometry::Rect;
 use crate::gpu::Submission;
-use crate::plan::{Attachment, for_each_pass};
+use crate::plan::keep_within;
 
 pub fn rewrite(submission: &mut Submission) {
     let plan = &mut submission.plan;
@@ -14,10 +14,6 @@ pub fn rewrite(submission: &mut Submission) {
     };
     // A render area may not be empty.
     let area = if area.is_empty() { Rect::new(0, 0, 1, 1) } else { area };
-    for_each_pass(&mut plan.steps, |pass| {
-        if pass.attachment == Attachment::Frame {
-            pass.scissor = pass.scissor.intersection(area);
-        }
-    });
+    keep_within(&mut plan.steps, area);
     (submission.render_area, submission.read_area) = (area, area);
 }

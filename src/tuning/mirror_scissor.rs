@@ -12,7 +12,7 @@ use super::reach::reach;
 use crate::plan::{
     Color, Depth, Draws, Fact, Group, InstanceData, MeshDraw, Paint, Pass, Plan, Role,
 };
-use crate::plan::{Stencil, Step, flatten, for_each_pass};
+use crate::plan::{Stencil, Step, flatten, for_each_pass, keep_within};
 
 pub fn rewrite(plan: &mut Plan) {
     let mut steps = std::mem::take(&mut plan.steps);
@@ -53,10 +53,9 @@ fn rewrite_mirror(plan: &Plan, group: &mut Group) {
             *pass = over_background(pass, seal, background);
         }
     });
-    let scissor = |pass: &mut Pass| pass.scissor = pass.scissor.intersection(reflected);
-    for_each_pass(open, scissor);
-    scissor(empty);
-    scissor(seal);
+    keep_within(open, reflected);
+    [empty.scissor, seal.scissor] =
+        [empty.scissor, seal.scissor].map(|it| it.intersection(reflected));
     if reflected.is_empty() {
         group.steps.clear();
     }

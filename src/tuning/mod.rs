@@ -1,4 +1,4 @@
-//! Rewrites that make a submission cheaper and leave its picture alone, as a compiler's optimiser does
+//! Rewrites that make a submission cheaper and leave its picture the same to within rounding, as a compiler's optimiser does
 //! with a program. No technique knows of them, and without this folder every picture would still be right.
 //!
 //! `gpu/profile.rs` says which device gets which, and `docs/performance.md` what each gains. Each is

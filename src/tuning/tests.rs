@@ -154,6 +154,13 @@ fn adaptive_msaa_finds_wires_gaps_and_steps_that_no_pixel_centre_sees() {
         add("box", [0.0, y, 0.0], "scale = [0.5, 0.197, 0.01]");
         add("sphere", [0.0, y + 0.1, -0.6], "scale = 0.18, color = '#00ff00'");
     }
+    // These strips have no hard edge but their border.
+    for row in 0..40 {
+        let y = -1.2 + 0.0608 * f64::from(row);
+        objects += &format!(
+            "{{ shape = 'quad', position = [0.5, {y}, 0.5], rotation = [90, 0, 0], scale = [0.3, 1, 0.004], color = '#0000ff' }},"
+        );
+    }
     // The short cut is taken only if most of the triangles are smooth.
     objects += &"{ shape = 'sphere', scale = 2, position = [1.4, 0, -0.9] },".repeat(24);
     let camera = "camera = { eye = [0, 0, 5], target = [0, 0, 0], height = 3 }";

@@ -9,6 +9,7 @@ mod input;
 mod lessons;
 mod listing;
 mod loader;
+mod measuring;
 mod orbit;
 mod painter;
 mod panel;

@@ -9,7 +9,8 @@ use anyhow::{Error, Result};
 
 use super::edits::Edits;
 use super::listing::{Listing, PassKey};
-use crate::inspect::{self, Event, Language, PassReport, Show, Shown};
+use super::measuring::Measuring;
+use crate::inspect::{self, Event, PassReport, Show, Shown};
 use crate::plan::Plan;
 use crate::{Camera, Frame, Options, Outputs, Renderer, Scene};
 
@@ -47,12 +48,14 @@ pub struct Pointer {
 /// What the thread tells the window. All but the first two are about the last picture that was drawn.
 pub enum Report {
     Painted(Box<Painted>),
-    /// A picture that only the camera has changed. The list of passes follows when that has come to rest.
+    /// A picture that only the camera has changed.
     Moved {
         serial: u64,
         shown: Shown,
         time: Duration,
     },
+    /// The passes of a picture that has moved, and has now come to rest.
+    Settled(Listing, Arc<Plan>),
     /// Depth, ids and stencil.
     Buffers(Frame),
     History(History),
@@ -73,7 +76,7 @@ pub struct Painted {
 
 pub struct Drawn {
     pub scene: Arc<Scene>,
-    /// Edited, and cut off after the chosen pass.
+    /// Edited, and cut off after the chosen pass. While the camera moves, it is that of the last picture that stood still.
     pub plan: Arc<Plan>,
     pub show: Show,
     pub shown: Shown,
@@ -121,41 +124,64 @@ impl Drop for Painter {
     }
 }
 
-fn work(mut renderer: Renderer, inbox: &Receiver<Order>, tell: &impl Fn(Report)) {
-    let (mut last, mut measuring, mut settles) = (None::<Order>, None, Instant::now());
-    // Whether the last picture was drawn with no plan to list and to measure.
-    let mut is_moving = false;
+fn work(renderer: Renderer, inbox: &Receiver<Order>, tell: &impl Fn(Report)) {
+    let (mut state, mut settles) =
+        (PainterState { renderer, last: None, measuring: None, is_moving: false }, Instant::now());
     let mut next = inbox.recv().ok();
     while let Some(order) = next {
         // Of the orders that piled up during a slow frame, only the last is worth answering.
         let order = inbox.try_iter().last().unwrap_or(order);
-        let before = last.replace(order.clone());
-        if before.as_ref().is_none_or(|it| it.serial != order.serial) {
-            let may_skip_plan =
-                measuring.is_some() && before.is_some_and(|it| only_moves(&it, &order));
-            let moved = may_skip_plan.then(|| paint_moved(&mut renderer, &order)).flatten();
-            is_moving = moved.is_some();
-            match moved {
-                Some(moved) => tell(moved),
-                None => measuring = paint_and_tell(&mut renderer, &order, tell),
-            }
+        if state.last.as_ref().is_none_or(|last| last.serial != order.serial) {
+            state.draw(&order, tell);
             settles = Instant::now() + SETTLE;
         }
         next = match inbox.recv_timeout(settles.saturating_duration_since(Instant::now())) {
             Err(RecvTimeoutError::Timeout) => {
-                if std::mem::take(&mut is_moving) {
-                    measuring = paint_and_tell(&mut renderer, &order, tell);
-                }
-                if let Some(Err(error)) =
-                    measuring.as_mut().map(|it| it.answer(&mut renderer, &order, tell))
-                {
+                if let Err(error) = state.measure(&order, tell) {
                     tell(Report::Failed(error));
-                    measuring = None;
+                    state.measuring = None;
                 }
                 inbox.recv().ok()
             }
             newer => newer.ok(),
         };
+    }
+}
+
+/// The thread's renderer, and what it knows of the last picture.
+struct PainterState {
+    renderer: Renderer,
+    last: Option<Order>,
+    /// `None` if there is no picture to measure.
+    measuring: Option<Measuring>,
+    /// The last picture was drawn with no plan, so `measuring` still has that of an earlier one.
+    is_moving: bool,
+}
+
+impl PainterState {
+    fn draw(&mut self, order: &Order, tell: &impl Fn(Report)) {
+        let before = self.last.replace(order.clone());
+        let may_skip_plan =
+            self.measuring.is_some() && before.is_some_and(|it| only_moves(&it, order));
+        let moved = may_skip_plan.then(|| paint_moved(&mut self.renderer, order)).flatten();
+        self.is_moving = moved.is_some();
+        match moved {
+            Some(moved) => tell(moved),
+            None => self.measuring = paint_and_tell(&mut self.renderer, order, tell),
+        }
+    }
+
+    fn measure(&mut self, order: &Order, tell: &impl Fn(Report)) -> Result<()> {
+        if std::mem::take(&mut self.is_moving) {
+            let plan = Arc::new(self.renderer.plan(
+                &order.scene,
+                &order.camera,
+                &order.settings.options,
+            )?);
+            tell(Report::Settled(Listing::of(&plan), plan.clone()));
+            self.measuring = Some(Measuring::new(plan, false));
+        }
+        self.measuring.as_mut().map_or(Ok(()), |it| it.answer(&mut self.renderer, order, tell))
     }
 }
 
@@ -169,8 +195,8 @@ fn only_moves(before: &Order, Order { scene, settings, .. }: &Order) -> bool {
 /// A plan lists every layer of translucency, and counting those takes a drawing of its own. A moving picture does without.
 /// After an error this gives `None`, and [`paint`] then meets the same error and reports it.
 fn paint_moved(renderer: &mut Renderer, order: &Order) -> Option<Report> {
-    let (started, outputs) = (Instant::now(), Outputs { color: true, ..Outputs::NONE });
-    let options = Options { outputs, ..order.settings.options.clone() };
+    let started = Instant::now();
+    let options = Options { outputs: Outputs::COLOR, ..order.settings.options.clone() };
     let shown = Shown::color(renderer.render_from(&order.scene, &order.camera, &options).ok()?);
     Some(Report::Moved { serial: order.serial, shown, time: started.elapsed() })
 }
@@ -186,7 +212,7 @@ fn paint_and_tell(
     let wants_details = painted.listing.as_ref().is_some_and(|it| it.position(chosen).is_some());
     let plan = painted.drawn.as_ref().ok().map(|drawn| drawn.plan.clone());
     tell(Report::Painted(Box::new(painted)));
-    Some(Measuring { plan: plan?, wants_details, has_buffers: false, traced: None })
+    Some(Measuring::new(plan?, wants_details))
 }
 
 fn paint(renderer: &mut Renderer, order: &Order) -> Painted {
@@ -215,71 +241,15 @@ fn paint(renderer: &mut Renderer, order: &Order) -> Painted {
 
 /// `options` would give the plan, but for its edits.
 fn show(renderer: &mut Renderer, order: &Order, plan: &Plan, options: Options) -> Result<Shown> {
-    let mut read = |outputs| renderer.render_tuned(plan, &Options { outputs, ..options.clone() });
-    Ok(match order.settings.show {
-        Show::Color => Shown::color(read(Outputs { color: true, ..Outputs::NONE })?),
-        Show::Depth => Shown::depth(&read(Outputs { depth: true, ..Outputs::NONE })?),
-        Show::Stencil => Shown::stencil(&read(Outputs { stencil: true, ..Outputs::NONE })?),
-        Show::Ids => Shown::ids(&read(Outputs { ids: true, ..Outputs::NONE })?, &order.scene),
+    let Order { scene, camera, settings, .. } = order;
+    let render = |outputs| renderer.render_tuned(plan, &Options { outputs, ..options.clone() });
+    if let Some(shown) = settings.show.of_output(scene, render)? {
+        return Ok(shown);
+    }
+    Ok(match settings.show {
         Show::ShadowMap => inspect::shadow_map(renderer, plan, plan.size)?,
         Show::Tests => inspect::outcomes(renderer, plan)?,
-        // These two make plans of their own, which edits do not reach.
-        show @ (Show::Overdraw | Show::ZFighting) => {
-            inspect::show(renderer, &order.scene, &order.camera, &options, show)?
-        }
+        // Overdraw and z-fighting make plans of their own, which edits do not reach.
+        show => inspect::show(renderer, scene, camera, &options, show)?,
     })
-}
-
-/// The plan of the last picture, and how much the window has been told about it.
-struct Measuring {
-    plan: Arc<Plan>,
-    wants_details: bool,
-    has_buffers: bool,
-    /// The pixel whose history has been told.
-    traced: Option<[u32; 2]>,
-}
-
-impl Measuring {
-    fn answer(
-        &mut self,
-        renderer: &mut Renderer,
-        order: &Order,
-        tell: &impl Fn(Report),
-    ) -> Result<()> {
-        let (plan, scene, Pointer { is_over_picture, clicked }) =
-            (&*self.plan, &*order.scene, order.pointer);
-        if (is_over_picture || clicked.is_some()) && !self.has_buffers {
-            let outputs = Outputs {
-                depth: true,
-                ids: true,
-                stencil: plan.format.has_stencil(),
-                ..Outputs::NONE
-            };
-            tell(Report::Buffers(
-                renderer.render_tuned(plan, &Options { outputs, ..Options::default() })?,
-            ));
-            self.has_buffers = true;
-        }
-        let clicked = clicked.filter(|&[x, y]| x < plan.size.width && y < plan.size.height);
-        if let (true, Some(pixel)) =
-            (std::mem::replace(&mut self.traced, clicked) != clicked, clicked)
-        {
-            tell(Report::History(History {
-                pixel,
-                events: inspect::history(renderer, scene, plan, pixel)?,
-            }));
-        }
-        if std::mem::take(&mut self.wants_details)
-            && let Some(report) = inspect::explain(renderer, scene, plan)?.passes.pop()
-        {
-            let index = report.number - 1;
-            let forms = [
-                ("Rust", inspect::code(renderer, plan, index, Language::Rust)?),
-                ("C", inspect::code(renderer, plan, index, Language::C)?),
-                ("[[pass]]", inspect::pass_table(scene, plan, index)?),
-            ];
-            tell(Report::Details(Box::new(Details { report, forms })));
-        }
-        Ok(())
-    }
 }

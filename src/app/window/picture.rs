@@ -110,6 +110,10 @@ impl Picture {
                     self.show(Drawn { shown, ..drawn }, time);
                 }
             }
+            Report::Settled(listing, plan) => {
+                self.listing = listing;
+                self.drawn.iter_mut().for_each(|drawn| drawn.plan = plan.clone());
+            }
             Report::Buffers(frame) => self.buffers = Some(frame),
             Report::History(history) => self.history = Some(history),
             Report::Details(details) => {

@@ -1,19 +1,23 @@
 //! What `gpu` does for the speed of a device that is a CPU, and above all for lavapipe, Mesa's driver
-//! of that kind. None of it changes a picture, with `--tuning off` none of it changes a Vulkan call, and a reader who wants to
+//! of that kind. None of it changes more than the rounding of a colour, with `--tuning off` none of it changes a Vulkan call, and a reader who wants to
 //! learn Vulkan can pass it by. `profile.rs` says which device gets what.
 
+mod compute;
 pub mod host;
 mod pacing;
+mod resolve;
 mod sample_summary;
 pub(super) mod shared_pipelines;
 pub mod srgb;
 
 use std::time::Instant;
 
+pub(super) use compute::Compute;
 pub(super) use pacing::Pacer;
 pub use pacing::TRIANGLES_PER_FLUSH;
-pub use sample_summary::{MOST_PIXELS, Question, Resolved};
-pub(super) use sample_summary::{SampleSummary, usage_to_resolve};
+pub(super) use resolve::usage_to_resolve;
+pub use resolve::{MOST_PIXELS, Resolved};
+pub use sample_summary::Question;
 
 use super::descriptors::Layouts;
 use super::device::Device;
@@ -42,7 +46,9 @@ impl Gpu {
     /// Answers a question about the samples of each pixel of `area`, from the snapshot that the last
     /// submission made. That submission must have been waited for.
     pub fn sample_summary(&mut self, area: Rect, question: Question) -> Result<&[u32]> {
-        self.with_summary(|summary, target, _| summary.read(target, area, question))
+        self.with_compute(|compute, target, _| {
+            sample_summary::read(compute, target, area, question)
+        })
     }
 
     /// Whether [`Self::resolve_pixels`] works after a plan with these samples and this format.
@@ -54,21 +60,21 @@ impl Gpu {
     /// Up to [`MOST_PIXELS`] pixels, by column and row, from the samples that the last submission has stored. That
     /// submission must have been waited for, and cannot be resumed afterwards. `reversed` tells how its depth runs.
     pub fn resolve_pixels(&mut self, places: &[[u16; 2]], reversed: bool) -> Result<&[Resolved]> {
-        self.with_summary(|summary, target, layouts| {
-            summary.resolve(target, places, reversed, layouts)
+        self.with_compute(|compute, target, layouts| {
+            resolve::resolve(compute, target, places, reversed, layouts)
         })
     }
 
-    fn with_summary<'a, T>(
+    fn with_compute<'a, T>(
         &'a mut self,
-        read: impl FnOnce(&'a mut SampleSummary, &Target, &Layouts) -> Result<T>,
+        read: impl FnOnce(&'a mut Compute, &Target, &Layouts) -> Result<T>,
     ) -> Result<T> {
         let (start, layouts) = (Instant::now(), &self.pipelines.layouts);
-        let summary = match &mut self.sample_summary {
-            Some(summary) => summary,
-            none => none.insert(SampleSummary::new(&self.device, layouts)?),
+        let compute = match &mut self.compute {
+            Some(compute) => compute,
+            none => none.insert(Compute::new(&self.device, layouts)?),
         };
-        let answers = read(summary, self.targets.last().expect("a plan has run"), layouts);
+        let answers = read(compute, self.targets.last().expect("a plan has run"), layouts);
         self.time_in_driver += start.elapsed();
         answers
     }

@@ -15,7 +15,7 @@ pub fn edges(area: Rect, colors: &[[u8; 4]]) -> Pixels {
     if width < 3 {
         return edges;
     }
-    let mut bends = vec![[0; 4]; width - 2];
+    let mut contrasts = vec![[0; 4]; width - 2];
     let three_rows = colors.windows(3 * width).step_by(width);
     for (chosen, rows) in edges.chosen.chunks_mut(width).skip(1).zip(three_rows) {
         // Each channel of the pixels in a row, less two, from this column on.
@@ -27,13 +27,13 @@ pub fn edges(area: Rect, colors: &[[u8; 4]]) -> Pixels {
             || {
                 let channels = from(1, 1).iter().zip(across.zip(down));
                 for (out, (middle, (across, down))) in
-                    bends.as_flattened_mut().iter_mut().zip(channels)
+                    contrasts.as_flattened_mut().iter_mut().zip(channels)
                 {
-                    *out = u8::from(is_bent(middle, across) | is_bent(middle, down));
+                    *out = u8::from(has_contrast(middle, across) | has_contrast(middle, down));
                 }
                 chosen[1..]
                     .iter_mut()
-                    .zip(&bends)
+                    .zip(&contrasts)
                     .for_each(|(out, &it)| *out = u32::from_ne_bytes(it) != 0);
             },
         );
@@ -42,6 +42,6 @@ pub fn edges(area: Rect, colors: &[[u8; 4]]) -> Pixels {
 }
 
 #[inline(always)]
-fn is_bent(&middle: &u8, (&before, &after): (&u8, &u8)) -> bool {
+fn has_contrast(&middle: &u8, (&before, &after): (&u8, &u8)) -> bool {
     (u16::from(before) + u16::from(after)).abs_diff(2 * u16::from(middle)) > SMOOTH
 }

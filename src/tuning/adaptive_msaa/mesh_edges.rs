@@ -1,5 +1,5 @@
 //! The edges that a picture may miss. A wire, a gap or a groove that is narrower than a pixel can lie between the pixels'
-//! centres, and still cover their other samples. But each is bounded by a seam or by a silhouette, or has normals that turn
+//! centres, and still cover their other samples. But each is bounded by a hard edge or by a silhouette, or has normals that turn
 //! quickly. So every such edge of a triangle is followed across the image, wherever nothing lies well in front of it.
 
 use std::f32::consts::{FRAC_PI_2, PI};
@@ -7,7 +7,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use glam::{DAffine3, Vec2, Vec3, Vec3A, Vec4, Vec4Swizzles};
 use rayon::prelude::*;
 
-use crate::geometry::{Cluster, Patch, Rect, largest_scale, squared_gradient};
+use crate::geometry::{Cluster, ClusterShading, Rect, largest_scale, squared_gradient};
 use crate::plan::{InstanceData, MeshDraw, Pass, Plan};
 use crate::tuning::cull::{DepthPyramid, ScreenBounds, TriangleCuller};
 use crate::tuning::pixels::Pixels;
@@ -29,7 +29,7 @@ pub fn smooth_triangles(plan: &Plan, pass: &Pass) -> usize {
             (draw.mesh.smoothness().typical_curvature, draw.mesh.bounds().center().as_vec3());
         let is_smooth = |it: &&InstanceData| {
             curvature.is_finite()
-                && Placed::new(plan, pass, draw, it).turn(curvature, middle) < SMOOTH
+                && InstanceEdges::new(plan, pass, draw, it).turn(curvature, middle) < SMOOTH
         };
         draw.triangles().len() * draw.instances.iter().filter(is_smooth).count()
     };
@@ -40,7 +40,8 @@ pub fn smooth_triangles(plan: &Plan, pass: &Pass) -> usize {
 pub fn add(plan: &Plan, depth: &DepthPyramid, pixels: &mut Pixels) {
     for pass in plan.passes() {
         for draw in pass.draws.meshes() {
-            let of_instance = |instance| Placed::new(plan, pass, draw, instance).edges(depth);
+            let of_instance =
+                |instance| InstanceEdges::new(plan, pass, draw, instance).edges(depth);
             let rects: Vec<_> = draw.instances.par_iter().flat_map(of_instance).collect();
             rects.into_iter().for_each(|rect| pixels.add(rect));
         }
@@ -48,7 +49,7 @@ pub fn add(plan: &Plan, depth: &DepthPyramid, pixels: &mut Pixels) {
 }
 
 /// One instance of a draw.
-struct Placed<'a> {
+struct InstanceEdges<'a> {
     draw: &'a MeshDraw,
     scissor: Rect,
     culler: TriangleCuller,
@@ -59,7 +60,7 @@ struct Placed<'a> {
     stretch: f32,
 }
 
-impl<'a> Placed<'a> {
+impl<'a> InstanceEdges<'a> {
     fn new(plan: &Plan, pass: &Pass, draw: &'a MeshDraw, instance: &InstanceData) -> Self {
         let eye_from_mesh = DAffine3::from_mat4(instance.matrix().as_dmat4());
         let [most, inverse_of_least] =
@@ -95,29 +96,29 @@ impl<'a> Placed<'a> {
         }
         let first =
             mesh.clusters.partition_point(|it| it.triangles.start < clusters[0].triangles.start);
-        let of_cluster = |(cluster, patch): (&Cluster, &Patch)| {
+        let of_cluster = |(cluster, shading): (&Cluster, &ClusterShading)| {
             let mut rects = Vec::new();
-            if self.may_have_edges(cluster, patch) && shows(cluster.min, cluster.max) {
+            if self.may_have_edges(cluster, shading) && shows(cluster.min, cluster.max) {
                 self.each_edge(cluster, |ends| self.follow(ends, MOST_HALVINGS, depth, &mut rects));
             }
             rects
         };
-        let patches = &mesh.smoothness().patches[first..];
-        clusters.par_iter().zip(patches).with_min_len(64).flat_map_iter(of_cluster).collect()
+        let shadings = &mesh.smoothness().clusters[first..];
+        clusters.par_iter().zip(shadings).with_min_len(64).flat_map_iter(of_cluster).collect()
     }
 
     /// False if every face of a cluster is culled, or if all are smooth and none is seen edge on.
-    fn may_have_edges(&self, cluster: &Cluster, patch: &Patch) -> bool {
+    fn may_have_edges(&self, cluster: &Cluster, shading: &ClusterShading) -> bool {
         let middle = cluster.min.midpoint(cluster.max);
         let (toward_eye, radius) = (self.toward_eye(middle), middle.distance(cluster.max));
         let parallax = (radius * self.culler.eye().w.abs() / toward_eye.length()).min(1.0).asin();
         let tilt = toward_eye.angle_between(cluster.axis.into());
         // The widest angle between a ray and a normal, on the side that is seen.
-        let steepest = tilt.min(PI - tilt) + patch.cone_angle + parallax;
+        let steepest = tilt.min(PI - tilt) + shading.cone_angle + parallax;
         let is_one_sided = steepest < FRAC_PI_2;
         let is_culled = self.culls_backs && tilt > FRAC_PI_2;
-        let is_smooth =
-            !patch.has_seam && self.turn(patch.curvature, middle) < SMOOTH * steepest.cos();
+        let is_smooth = !shading.has_hard_edge
+            && self.turn(shading.curvature, middle) < SMOOTH * steepest.cos();
         !(is_one_sided && (is_culled || is_smooth))
     }
 
@@ -125,7 +126,7 @@ impl<'a> Placed<'a> {
     fn each_edge(&self, cluster: &Cluster, mut visit: impl FnMut([Vec4; 2])) {
         let (mesh, vertices) = (&self.draw.mesh, cluster.vertices.clone());
         let (points, normals) = (&mesh.positions[vertices.clone()], mesh.unit_normals(cluster));
-        let on_seam = &mesh.smoothness().on_seam[vertices.clone()];
+        let on_hard_edge = &mesh.smoothness().on_hard_edge[vertices.clone()];
         let ends = Vec::from_iter(points.iter().map(|&it| self.culler.homogeneous(it)));
         let pixels = Vec::from_iter(ends.iter().map(|it| Vec3A::from_vec4(it / it.w).with_z(0.0)));
         let is_turned_to_eye = |normal: Vec3A, point| normal.dot(self.toward_eye(point)) > 0.0;
@@ -147,8 +148,8 @@ impl<'a> Placed<'a> {
                 let shared =
                     if points[from].to_array() < points[to].to_array() { from } else { to };
                 let may_be_silhouette = looks_front[shared] != is_front;
-                let may_be_seam = is_drawn && on_seam[from] && on_seam[to];
-                if turns_quickly || may_be_silhouette || may_be_seam {
+                let may_be_hard = is_drawn && on_hard_edge[from] && on_hard_edge[to];
+                if turns_quickly || may_be_silhouette || may_be_hard {
                     visit([ends[from], ends[to]]);
                 }
             }

@@ -21,7 +21,7 @@ use crate::gpu::lavapipe::MOST_PIXELS;
 use crate::gpu::{Aspects, Gpu, Readback, Submission};
 use crate::options::Options;
 use crate::plan::{
-    Attachment, DepthFormat, Draws, Elements, MeshDraw, Paint, Pass, Plan, Step, for_each_pass,
+    Attachment, DepthFormat, Draws, Elements, MeshDraw, Paint, Pass, Plan, Step, keep_within,
 };
 
 /// The bottom of a valley lies behind all the pixel centres around it. What lies no more than this many pixels' worth
@@ -43,12 +43,8 @@ pub fn suits(plan: &Plan, gpu: &Gpu) -> bool {
 
 fn draws_plain_surfaces(plan: &Plan, pass: &Pass) -> bool {
     let is_even = |MeshDraw { elements, material, .. }: &MeshDraw| {
-        let has_detail = material.textures().next().is_some()
-            || material.vertex_colors
-            || material.cutout
-            || material.translucent
-            || material.hatched;
-        matches!(elements, Elements::Triangles(_)) && !has_detail
+        let varies = material.has_detail() || material.vertex_colors || material.translucent;
+        matches!(elements, Elements::Triangles(_)) && !varies
     };
     let is_cut = pass.clip_plane.is_some() || pass.scissor_shows || pass.stencil_enabled();
     let has_own_shader = pass.projector.is_some() || pass.wire.is_some() || pass.peel;
@@ -62,7 +58,7 @@ fn draws_plain_surfaces(plan: &Plan, pass: &Pass) -> bool {
 }
 
 /// The pixels of a frame that need MSAA.
-pub struct Edges {
+pub struct EdgePixels {
     plan: Plan,
     /// Around all of them.
     area: Rect,
@@ -72,15 +68,15 @@ pub struct Edges {
 struct EdgePixel {
     /// The column and the row.
     place: [u16; 2],
-    /// No sample of it is expected to show anything that is less near than this.
+    /// No sample of it is expected to show anything behind this. It is a *nearness*: a depth, with its sign chosen so that
+    /// nearer is greater.
     farthest: f32,
 }
 
-impl Edges {
-    /// `None` unless this is the colour and depth of a frame whose edges are still to be smoothed.
-    pub fn of(centres: &Readback) -> Option<Self> {
-        let (plan, area) =
-            (centres.submission.edges_to_smooth.clone()?, centres.submission.read_area);
+impl EdgePixels {
+    /// `centres` has the colour and the depth of the plan, as drawn with one sample.
+    pub fn find(plan: Plan, centres: &Readback) -> Self {
+        let area = centres.submission.read_area;
         let depth = DepthPyramid::of(centres, set_back(&plan));
         let mut pixels = contrast::edges(area, centres.color());
         mesh_edges::add(&plan, &depth, &mut pixels);
@@ -88,7 +84,7 @@ impl Edges {
             let neighbours = Rect::new(x.into(), y.into(), 1, 1).grown(1).intersection(area);
             EdgePixel { place, farthest: depth.farthest_in(neighbours) }
         };
-        Some(Self { plan, area, pixels: pixels.places().map(edge_pixel).collect() })
+        Self { plan, area, pixels: pixels.places().map(edge_pixel).collect() }
     }
 
     /// Draws them, and gives `paint` the column and row of each, and its colour.
@@ -100,7 +96,7 @@ impl Edges {
     ) -> Result<()> {
         let to_nearness = to_nearness(self.plan.mapping);
         // This runs twice if a sample sees past all the pixel centres around it, as through a narrow gap. What it should
-        // show may have been culled, so such pixels are drawn again with all that lies in them.
+        // show may have been culled, so such pixels are drawn again with all that lies in them: nothing lies behind `f32::MIN`.
         while !self.pixels.is_empty() {
             let submission = self.submission(gpu, options)?;
             gpu.run(submission)?;
@@ -124,10 +120,10 @@ impl Edges {
 
     /// The triangles that may show in the pixels. Their samples are stored, in place of being resolved everywhere.
     fn submission(&self, gpu: &mut Gpu, options: &Options) -> Result<Submission> {
-        // lavapipe cuts half a pixel off a scissor under MSAA.
+        // Under MSAA lavapipe moves a scissor by half a pixel, which would cut into the last row and column.
         let area = self.area.grown(1).intersection(self.plan.size.rect());
         let mut plan = Plan { format: DepthFormat::D32, ..self.plan.clone() };
-        for_each_pass(&mut plan.steps, |pass| pass.scissor = pass.scissor.intersection(area));
+        keep_within(&mut plan.steps, area);
         let mut nearness = vec![f32::MAX; area.size().pixels()];
         for &EdgePixel { place: [x, y], farthest } in &self.pixels {
             nearness[area.index_of(x.into(), y.into())] = farthest;
@@ -148,10 +144,11 @@ fn set_back(plan @ Plan { mapping, .. }: &Plan) -> impl Fn(f32) -> f32 + Copy + 
     let pixel_size = plan.passes().iter().map(|it| it.transform.pixel_size).fold(0.0, f32::max);
     let gap = DEEPEST_VALLEY * f64::from(pixel_size);
     let moved = |distance: f64| distance + gap * if mapping.perspective { distance } else { 1.0 };
-    let [[a, from_a], [b, from_b]] =
-        [mapping.near, mapping.far].map(|it| [mapping.depth(moved(it)), mapping.depth(it)]);
-    let slope = (a - b) / (from_a - from_b);
-    let [slope, offset] = [slope, b - slope * from_b].map(|it| it as f32 * mapping.toward_eye());
+    let [near, far] = [mapping.near, mapping.far].map(|it| mapping.depth(it));
+    let [moved_near, moved_far] = [mapping.near, mapping.far].map(|it| mapping.depth(moved(it)));
+    let slope = (moved_near - moved_far) / (near - far);
+    let [slope, offset] =
+        [slope, moved_far - slope * far].map(|it| it as f32 * mapping.toward_eye());
     // Nothing is hidden where the background shows.
     let (background, sign) = (mapping.far_depth() * mapping.toward_eye(), mapping.toward_eye());
     move |depth| if sign * depth > background { slope * depth + offset } else { f32::MIN }

@@ -50,7 +50,8 @@ pub fn visible(pass: &Pass, pieces: &Pieces, pending: &mut Pending) -> Result<Dr
     Ok(pieces.draws(&rest, pyramid.as_ref()))
 }
 
-/// The draws of a pass that has a projector, less the triangles that are hidden. Its shader is long, and runs before the tests.
+/// The draws of a pass that has a projector, less the triangles that are hidden. Its shader is long,
+/// and lavapipe runs it even for hidden fragments, since a shader that discards must come before a write to the stencil.
 pub fn repainted(pass: &Pass, pieces: &Pieces, pending: &mut Pending) -> Result<Draws> {
     let area: Rect = pieces.list.iter().map(|piece| piece.bounds.rect()).collect();
     let pays = pending.gpu.profile().takes(ShortCut::OcclusionCulling)

@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::geometry::Rect;
 use crate::gpu::{ColorTarget, Submission};
 use crate::plan::{
-    CopyDepth, Depth, Fact, Fragment, MeshDraw, OcclusionQuery, Pass, Step, flatten, passes_in,
+    CopyDepth, Depth, Fact, Fragment, OcclusionQuery, Pass, Step, flatten, keep_within, passes_in,
 };
 
 /// If only the number of layers is wanted, peeling finds up to this many sooner than collecting does.
@@ -66,8 +66,9 @@ pub fn rewrite(peeling: &[Step], pending: &mut Pending) -> Result<()> {
     let wrong = painter::wrong_pixels(&sorted, area, pending)?;
     pending.push(restore());
     let any = *passes_in(blending).first().expect("a layer has passes");
+    // Peeling shades each sample of a pixel. That makes a difference only to a material with detail.
     let by_sample = context.plan.samples > 1
-        && surfaces(blending).flat_map(|it| it.draws.meshes()).any(has_detail);
+        && surfaces(blending).flat_map(|it| it.draws.meshes()).any(|it| it.material.has_detail());
     if by_sample && 10 * wrong.count() > area.size().pixels() {
         // Under MSAA, lavapipe runs the shader even for samples that fail the depth test. Blending by sample would
         // therefore shade all the wrong pixels in vain.
@@ -91,11 +92,6 @@ pub fn rewrite(peeling: &[Step], pending: &mut Pending) -> Result<()> {
     Ok(())
 }
 
-/// Peeling shades each sample of a pixel. That makes a difference only to a material with detail within a pixel.
-fn has_detail(MeshDraw { material, .. }: &MeshDraw) -> bool {
-    material.hatched || material.cutout || material.textures().next().is_some()
-}
-
 /// Among the steps of a layer, the passes that draw its surfaces. The others draw masks, or count caps.
 fn surfaces(layer: &[Step]) -> impl Iterator<Item = &Pass> {
     layer.iter().filter_map(Step::pass).filter(|pass| pass.peel)
@@ -117,6 +113,6 @@ fn restated(layer: &[Step], context: &Context, change: impl Fn(Pass) -> Pass) ->
 /// The same steps, kept to a rectangle.
 fn within(steps: &[Step], area: Rect) -> Vec<Step> {
     let mut steps = steps.to_vec();
-    crate::plan::for_each_pass(&mut steps, |pass| pass.scissor = pass.scissor.intersection(area));
+    keep_within(&mut steps, area);
     steps
 }
