@@ -16,7 +16,9 @@ use crate::tuning::pixels::Pixels;
 /// narrow enough to go unseen, changes a pixel by a few levels at most.
 const SMOOTH: f32 = 0.1;
 /// How far from a pixel's centre an edge may pass, and still part it from one of its samples.
-const REACH: f32 = 0.45;
+const SAMPLE_REACH: f32 = 0.45;
+/// Where a surface ends, another may cut it just short of that end. The sliver between them can reach the next pixel.
+const SLIVER_REACH: f32 = 1.0;
 /// An edge is halved until it spans no more pixels than this.
 const SHORT: f32 = 3.0;
 /// Only an edge that runs through the eye needs more halvings.
@@ -99,7 +101,9 @@ impl<'a> InstanceEdges<'a> {
         let of_cluster = |(cluster, shading): (&Cluster, &ClusterShading)| {
             let mut rects = Vec::new();
             if self.may_have_edges(cluster, shading) && shows(cluster.min, cluster.max) {
-                self.each_edge(cluster, |ends| self.follow(ends, MOST_HALVINGS, depth, &mut rects));
+                self.each_edge(cluster, |ends, reach| {
+                    self.follow(ends, reach, MOST_HALVINGS, depth, &mut rects)
+                });
             }
             rects
         };
@@ -122,8 +126,8 @@ impl<'a> InstanceEdges<'a> {
         !(is_one_sided && (is_culled || is_smooth))
     }
 
-    /// Visits the ends of the edges in a cluster, in the culler's homogeneous coordinates.
-    fn each_edge(&self, cluster: &Cluster, mut visit: impl FnMut([Vec4; 2])) {
+    /// Visits the ends of the edges in a cluster, in the culler's homogeneous coordinates, with the reach of each.
+    fn each_edge(&self, cluster: &Cluster, mut visit: impl FnMut([Vec4; 2], f32)) {
         let (mesh, vertices) = (&self.draw.mesh, cluster.vertices.clone());
         let (points, normals) = (&mesh.positions[vertices.clone()], mesh.unit_normals(cluster));
         let on_hard_edge = &mesh.smoothness().on_hard_edge[vertices.clone()];
@@ -149,8 +153,10 @@ impl<'a> InstanceEdges<'a> {
                     if points[from].to_array() < points[to].to_array() { from } else { to };
                 let may_be_silhouette = looks_front[shared] != is_front;
                 let may_be_hard = is_drawn && on_hard_edge[from] && on_hard_edge[to];
-                if turns_quickly || may_be_silhouette || may_be_hard {
-                    visit([ends[from], ends[to]]);
+                if may_be_silhouette || may_be_hard {
+                    visit([ends[from], ends[to]], SLIVER_REACH);
+                } else if turns_quickly {
+                    visit([ends[from], ends[to]], SAMPLE_REACH);
                 }
             }
         }
@@ -160,6 +166,7 @@ impl<'a> InstanceEdges<'a> {
     fn follow(
         &self,
         [a, b]: [Vec4; 2],
+        reach: f32,
         halvings: u32,
         depth: &DepthPyramid,
         rects: &mut Vec<Rect>,
@@ -170,7 +177,7 @@ impl<'a> InstanceEdges<'a> {
         if a.w > 0.0 && b.w > 0.0 {
             let (low, high) = ((a / a.w).min(b / b.w), (a / a.w).max(b / b.w));
             let within = |margin: f32| self.pixels_between(low.xy() - margin, high.xy() + margin);
-            let (touched, around) = (within(REACH), within(1.0));
+            let (touched, around) = (within(reach), within(1.0));
             if touched.is_empty() || depth.hides_small(&ScreenBounds::new(around, high.z)) {
                 return;
             }
@@ -179,8 +186,8 @@ impl<'a> InstanceEdges<'a> {
             }
         }
         if halvings > 0 {
-            self.follow([a, a.midpoint(b)], halvings - 1, depth, rects);
-            self.follow([a.midpoint(b), b], halvings - 1, depth, rects);
+            self.follow([a, a.midpoint(b)], reach, halvings - 1, depth, rects);
+            self.follow([a.midpoint(b), b], reach, halvings - 1, depth, rects);
         }
     }
 

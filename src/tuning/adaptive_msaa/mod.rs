@@ -6,7 +6,7 @@
 //! 2. `contrast` finds the edges that show in that picture, and `mesh_edges` those that may lie unseen between its samples.
 //! 3. The triangles that may show in those pixels are drawn with MSAA, and only those pixels are resolved.
 //!
-//! Neither search finds a surface that comes through another for less than a pixel, and has no edge of its own there.
+//! Neither search finds a surface that comes through another for less than a pixel, and has no edge of its own near there.
 
 mod contrast;
 mod mesh_edges;
