@@ -25,7 +25,7 @@ const MESH_FRAGMENT: &[&str] = &[
 /// Each shader, and for each of its variants the macros to define. A variant is only for what a
 /// specialization constant cannot change: an output, a capability or the type of a sampler.
 /// `src/gpu/shaders.rs` chooses among them by these names.
-const SHADERS: [(&str, &[&str]); 26] = [
+const SHADERS: [(&str, &[&str]); 27] = [
     ("flat.vert", MESH_VERTEX),
     ("flat.frag", MESH_FRAGMENT),
     ("gouraud.vert", MESH_VERTEX),
@@ -39,6 +39,7 @@ const SHADERS: [(&str, &[&str]); 26] = [
     ("shadow_map.frag", &["", "WRITES_DEPTH"]),
     ("wire.vert", &["", "CLIPPED"]),
     ("wire.frag", &["", "WRITES_DEPTH"]),
+    ("wired_surface.frag", &["", "WRITES_DEPTH"]),
     ("ribbon.vert", &["", "SHORT", "SHORT MULTISAMPLED"]),
     ("ribbon.frag", &["", "MULTISAMPLED", "SHORT"]),
     ("stroke.vert", &[""]),

@@ -1,16 +1,28 @@
 #version 450
-// For a wireframe that is painted on a mesh's own faces. The mesh's normals hold barycentric coordinates: see
+// For a wireframe that is painted on a mesh's own faces. The mesh's texture coordinates hold barycentric ones: see
 // src/geometry/barycentric.rs.
 
 #include "interface.glsl"
 #include "color.glsl"
+#include "lighting.glsl"
 #include "mesh_vertex.glsl"
 
-layout(location = 0) flat out vec4 ink;
-layout(location = 1) out vec4 barycentric_and_w;
+layout(location = 11) in vec2 barycentric;
+
+// Only wired_surface.frag reads these two.
+layout(location = 0) out vec3 front_color;
+layout(location = 1) out vec3 back_color;
+layout(location = 2) out vec3 barycentric_and_w;
+layout(location = 3) flat out vec4 ink;
+
+vec3 lit(vec3 position, vec3 normal) {
+    return instance_color.rgb * (LIGHT_COUNT > 0 ? brightness(position, normal) : 1.0) + instance_emission;
+}
 
 void main() {
-    place_vertex();
+    vec3 eye_position = place_vertex(), eye_normal = unit(normal * normal_matrix);
+    barycentric_and_w = vec3(barycentric, gl_Position.w);
     ink = output_color(pass.paint);
-    barycentric_and_w = vec4(normal, gl_Position.w);
+    if (OWN_COLOR) front_color = lit(eye_position, eye_normal);
+    if (TWO_SIDED) back_color = lit(eye_position, -eye_normal);
 }

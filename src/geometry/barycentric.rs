@@ -9,9 +9,10 @@ use super::Mesh;
 /// Which axis each of a triangle's corners gets.
 const ORDERS: [[usize; 3]; 6] = [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]];
 
-/// Fills an `empty` mesh with the triangles of another, in the same order. Its normals are the coordinates.
+/// Fills an `empty` mesh with the triangles of another, in the same order. Its texture coordinates are the first two
+/// barycentric ones, and the third is what those leave of 1.
 pub(super) fn fill(empty: &mut Mesh, source: &Mesh) {
-    let Mesh { positions, normals, triangles, clusters, .. } = empty;
+    let Mesh { positions, normals, uvs, triangles, clusters, .. } = empty;
     for cluster in &source.clusters {
         // For each of the cluster's vertices, its copy with each axis.
         let (mut copies, first) = (vec![[None; 3]; cluster.vertices.len()], positions.len());
@@ -24,7 +25,8 @@ pub(super) fn fill(empty: &mut Mesh, source: &Mesh) {
             triangles.push([0, 1, 2].map(|corner| {
                 *copies[in_cluster[corner]][axes[corner]].get_or_insert_with(|| {
                     positions.push(source.positions[corners[corner] as usize]);
-                    normals.push(Vec3::AXES[axes[corner]]);
+                    normals.push(source.normals[corners[corner] as usize]);
+                    uvs.push(Vec3::AXES[axes[corner]].truncate());
                     positions.len() as u32 - 1
                 })
             }));

@@ -135,7 +135,7 @@ impl Mesh {
         mesh
     }
 
-    /// The same triangles, with barycentric coordinates in place of normals. It is made on first use.
+    /// The same triangles, with barycentric coordinates in place of texture coordinates. It is made on first use.
     pub(crate) fn barycentric(&self) -> &Arc<Self> {
         self.barycentric.get_or_init(|| {
             let mut mesh = Self::new(&MeshData::default());
@@ -145,6 +145,11 @@ impl Mesh {
             mesh.primitives = self.primitives.iter().map(only_triangles).collect();
             Arc::new(mesh)
         })
+    }
+
+    /// Whether this is the [`barycentric`](Self::barycentric) form of `source`.
+    pub(crate) fn is_barycentric_of(&self, source: &Self) -> bool {
+        source.barycentric.get().is_some_and(|it| it.id == self.id)
     }
 
     /// A point with a colour and no normal keeps a normal of zero, and is then not lit: a scan's colours

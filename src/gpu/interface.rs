@@ -163,8 +163,8 @@ pub fn vertex_input(
     };
     let (matrix, normal_matrix) =
         (offset_of!(InstanceData, eye_from_model), offset_of!(InstanceData, normal_matrix));
-    let reads_normal =
-        matches!(shading, Shading::ProjectedDecal | Shading::ShadowMap | Shading::Wire);
+    let reads_normal = matches!(shading, Shading::ProjectedDecal | Shading::ShadowMap);
+    let reads_barycentric = matches!(shading, Shading::Wire | Shading::WiredSurface);
     let by_location = [
         (Positions, position_format, 0),
         (Instances, VEC4, matrix),
@@ -181,13 +181,18 @@ pub fn vertex_input(
         (Instances, VEC3, normal_matrix),
         (Instances, VEC3, normal_matrix + 16),
         (Instances, VEC3, normal_matrix + 32),
-        if_used(constants.textured | constants.emission_textured, Uvs, VEC2),
+        if_used(
+            constants.textured | constants.emission_textured | u32::from(reads_barycentric),
+            Uvs,
+            VEC2,
+        ),
         if_used(constants.vertex_colors, Colors, VEC4),
         (Instances, VEC3, offset_of!(InstanceData, kept_alpha)),
         if_used(constants.discs, Radii, Format::R32_SFLOAT),
     ];
     let is_declared = |location: u32| match shading {
-        Shading::Flat | Shading::Gouraud | Shading::Wire => location <= 10,
+        Shading::Flat | Shading::Gouraud => location <= 10,
+        Shading::Wire | Shading::WiredSurface => location <= 11,
         Shading::Material => location <= 13,
         Shading::Disc => true,
         Shading::ProjectedDecal | Shading::ShadowMap => location <= 10 || location == 14,

@@ -105,7 +105,7 @@ impl PipelineKey {
 fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) -> Constants {
     let no_material = MaterialFlags::default();
     let material = draw.map_or(&no_material, |draw| &draw.material);
-    let own_color = paints && pass.color.paint == Paint::Own;
+    let own_color = paints && (pass.color.paint == Paint::Own || pass.fills_between_wires());
     // A cutout needs its material's alpha even in a pass that paints something else, or nothing.
     let reads_material = own_color || material.cutout;
     let lights = if own_color && material.lit { &pass.lighting.lights[..] } else { &[] };
@@ -173,6 +173,8 @@ fn program(
         Shading::ShadowMap
     } else if pass.projector.is_some() {
         Shading::ProjectedDecal
+    } else if pass.fills_between_wires() {
+        Shading::WiredSurface
     } else if pass.wire.is_some() {
         Shading::Wire
     } else if constants.discs == vk::TRUE {

@@ -36,6 +36,7 @@ pub enum ShortCut {
     SilhouetteLoops,
     MarkByComplement,
     MirrorScissor,
+    MergeWires,
     NoStencil,
     TriangleCulling,
     OcclusionCulling,
@@ -93,7 +94,7 @@ impl Profile {
                 SnapshotCulling,
                 DilationCulling,
             ]);
-            short_cuts.extend([SilhouetteLoops, MarkByComplement, MirrorScissor]);
+            short_cuts.extend([SilhouetteLoops, MarkByComplement, MirrorScissor, MergeWires]);
             short_cuts.extend([NoStencil, SrgbInShader, NoStaging, Workers]);
             // Adaptive MSAA draws colour and the G-buffer at once, which needs this feature.
             short_cuts.extend(adapter.has(Feature::IndependentBlend).then_some(AdaptiveMsaa));

@@ -107,6 +107,8 @@ pub enum Shading {
     ShadowMap,
     /// The edges of triangles, in one colour.
     Wire,
+    /// The same, with the lit surface between them.
+    WiredSurface,
 }
 
 /// What the fragment shader of a mesh does about depth.
@@ -131,6 +133,7 @@ impl Shading {
             Self::ProjectedDecal => ["projector.vert", "projected_decal.frag"],
             Self::ShadowMap => ["projector.vert", "shadow_map.frag"],
             Self::Wire => ["wire.vert", "wire.frag"],
+            Self::WiredSurface => ["wire.vert", "wired_surface.frag"],
             Self::Disc => ["disc.vert", "disc.frag"],
         }
     }

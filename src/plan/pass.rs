@@ -41,8 +41,8 @@ pub struct Pass {
     pub front_face: vk::FrontFace,
     /// Whether triangles are filled.
     pub polygon_mode: vk::PolygonMode,
-    /// Paints only the edges of its triangles, this many pixels wide. The normals of its meshes must hold barycentric
-    /// coordinates.
+    /// Paints only the edges of its triangles, this many pixels wide. The texture coordinates of its meshes must hold two
+    /// barycentric coordinates. A pass of [`Role::Surface`] also fills the rest of each triangle, with its own lit colour.
     pub wire: Option<f32>,
     /// Clamps depth at the near and far planes in place of clipping there.
     pub depth_clamp: bool,
@@ -95,6 +95,11 @@ impl Pass {
     /// Whether it writes any channel of colour.
     pub(crate) fn paints(&self) -> bool {
         !self.color.write_mask.is_empty()
+    }
+
+    /// Whether it paints wires, and between them the surface.
+    pub(crate) fn fills_between_wires(&self) -> bool {
+        self.wire.is_some() && self.role == Role::Surface
     }
 
     /// Whether its fragments give a pixel its id and its normal. Those belong to the surface whose depth is stored.

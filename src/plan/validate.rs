@@ -179,6 +179,8 @@ fn check_draws(pass: &Pass, saved: &mut Saved, image: Rect) -> Check {
             |it: &MeshDraw| matches!(it.elements, Elements::Points(_) | Elements::Lines(_));
         let has_faces = is_plain && filled && !pass.draws.meshes().iter().any(is_loose);
         require(has_faces && !pass.collects, "may paint wires only on plain, filled triangles")?;
+        let has_coordinates = pass.draws.meshes().iter().all(|it| !it.mesh.uvs.is_empty());
+        require(has_coordinates, "paints wires on a mesh with no barycentric coordinates")?;
         require(is_width(width), "has wires too wide to draw")?;
     }
     let check_dilation = |dilation: &Dilation| {

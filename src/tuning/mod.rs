@@ -10,6 +10,7 @@ mod cull;
 mod dead_steps;
 mod layers;
 mod mark_by_complement;
+mod merge_wires;
 mod mirror_scissor;
 mod pending;
 mod pixels;
@@ -67,10 +68,13 @@ fn tune_knowing(
         leave_stencil_out(&mut submission);
     }
     submission.encodes_in_shader = profile.takes(ShortCut::SrgbInShader) && is_picture;
+    let mut steps = ungrouped(std::mem::take(&mut submission.plan.steps));
+    if profile.takes(ShortCut::MergeWires) {
+        merge_wires::rewrite(&submission, &mut steps);
+    }
 
     // The rest have the device run some steps, and go by what it finds.
     let culls = profile.takes(ShortCut::TriangleCulling) && options.uses(Mechanism::Culling);
-    let steps = std::mem::take(&mut submission.plan.steps);
     let (mut pending, mut plain) = (Pending { submission, gpu, known_depth }, Vec::new());
     let send = |plain: &mut Vec<Step>, pending: &mut Pending| {
         if culls {
@@ -79,7 +83,7 @@ fn tune_knowing(
         pending.submission.plan.steps.append(plain);
         Ok(())
     };
-    for step in ungrouped(steps) {
+    for step in steps {
         match step {
             Step::Group(group) if sorts_layers => {
                 send(&mut plain, &mut pending)?;

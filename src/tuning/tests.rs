@@ -183,3 +183,26 @@ fn adaptive_msaa_finds_wires_gaps_and_steps_that_no_pixel_centre_sees() {
     drop((whole, adaptive));
     assert_eq!(validation.messages(), [""; 0]);
 }
+
+/// `tests/rendering/tuning.rs` compares the pictures.
+#[test]
+fn a_dense_wireframe_is_merged_into_its_surface_unless_there_is_msaa() {
+    let (side, folder) = (70, tempfile::tempdir().unwrap());
+    let corners = (0..=side).flat_map(|y| (0..=side).map(move |x| format!("v {x} {y} 0\n")));
+    let firsts = (0..side).flat_map(|y| (1..=side).map(move |x| y * (side + 1) + x));
+    let faces = firsts.map(|it| format!("f {it} {} {} {}\n", it + 1, it + side + 2, it + side + 1));
+    let model = folder.path().join("grid.obj");
+    std::fs::write(&model, String::from_iter(corners.chain(faces))).unwrap();
+    let scene =
+        &Scene::from_toml(&format!("object = [{{ model = {model:?}, lines = {{}} }}]")).unwrap();
+    let device = DeviceOptions { tuning: Tuning::Cpu, ..Default::default() };
+    let mut renderer = Renderer::on(
+        Gpu::headless_with(&device, |it| it.keep_only(&[ShortCut::MergeWires])).unwrap(),
+    );
+    for msaa in [1, 4] {
+        let options = &Options { msaa, ..Options::default() };
+        let plan = renderer.plan(scene, scene.camera(), options).unwrap();
+        let tuned = renderer.tune(Submission::picture(plan), options).unwrap().plan;
+        assert_eq!(tuned.passes()[0].fills_between_wires(), msaa == 1);
+    }
+}

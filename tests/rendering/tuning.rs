@@ -246,3 +246,23 @@ fn tuning_keeps_the_order_of_translucent_faces_that_lie_on_an_opaque_one() {
         assert_tuning_is_invisible(&mut renderers, "labels", &scene, cameras, &options);
     }
 }
+
+#[test]
+fn tuning_keeps_the_wireframe_of_a_model_that_stands_alone() {
+    let scene = describe(json!({ "object": [
+        { "model": "dense ring", "scale": 6, "rotation": [20, 0, 10], "color": "#c08040", "lines": { "color": "#0000ff" } },
+    ] }));
+    // Ids and normals would keep the surface and its wires in passes of their own.
+    let outputs = zstencil::Outputs { ids: false, normals: false, ..small().outputs };
+    let (scene, options) =
+        (build(&scene), Options { size: zstencil::Size::new(640, 480), outputs, ..small() });
+    let cameras: Vec<_> = tour(&mut Dice::new(1), 3.0).into_iter().step_by(3).collect();
+    let [expected, _, found] = renderers().map(|mut it| batch(&mut it, &scene, &cameras, &options));
+    assert!(expected.iter().any(|frame| frame.color.contains(&[0, 0, 255, 255])));
+    for (expected, found) in expected.iter().zip(&found) {
+        let pairs = found.color.as_flattened().iter().zip(expected.color.as_flattened());
+        assert!(
+            found.depth == expected.depth && pairs.map(|(a, b)| a.abs_diff(*b)).max() <= Some(2)
+        );
+    }
+}

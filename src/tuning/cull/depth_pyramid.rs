@@ -55,7 +55,8 @@ impl DepthPyramid {
         let (Level { width, cells }, area) = (&self.levels[0], self.area);
         let columns = (rect.left - area.left) as usize..(rect.right - area.left) as usize;
         let row = |y: u32| &cells[(y - area.top) as usize * width..][columns.clone()];
-        (rect.top..rect.bottom).flat_map(row).copied().fold(f32::MAX, f32::min)
+        let least = |least: f32, &cell: &f32| if cell < least { cell } else { least };
+        (rect.top..rect.bottom).fold(f32::MAX, |so_far, y| row(y).iter().fold(so_far, least))
     }
 
     /// True only if every pixel in the bounds already holds something nearer.

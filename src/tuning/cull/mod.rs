@@ -90,7 +90,7 @@ fn cull_steps(
             Step::Draw(pass) => {
                 let draws = match Pieces::of(context, pass) {
                     Some(pieces) if pass.peel => known.unpeeled(pass, &pieces),
-                    Some(pieces) if pass.wire.is_some() => {
+                    Some(pieces) if pass.wire.is_some() && !pass.fills_between_wires() => {
                         known.unhidden_wires(&context.plan, pass, &pieces)
                     }
                     Some(pieces) if pending.known_depth.is_some() => {
