@@ -2,15 +2,10 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::FrameMut;
 use crate::geometry::{Rgba, Size};
 use crate::gpu::{GBuffer, Readback, Submission};
 use crate::plan::{Paint, Plan, Step};
-
-/// A GPU draws a frame sooner than one core can copy it, so a large image is shared among several, with this much for each.
-const PIXELS_PER_THREAD: usize = 1 << 16;
 
 impl FrameMut<'_> {
     /// Takes over what a submission kept.
@@ -78,32 +73,32 @@ fn can_lower_alpha(plan: &Plan) -> bool {
 
 /// Makes a whole `image`: `fill` writes each row of the area that was read, given its range of the pixels
 /// that were read, and the rest is `empty`. An image that was not asked for is left alone.
-fn spread<T: Copy + Send + Sync>(
+fn spread<T: Copy>(
     submission: &Submission,
     image: &mut [T],
     empty: T,
-    fill: impl Fn(Range<usize>, &mut [T]) + Sync,
+    fill: impl Fn(Range<usize>, &mut [T]),
 ) {
-    let (area, columns) = (submission.read_area, submission.plan.size.width as usize);
-    let [left, right] = [area.left, area.right].map(|it| it as usize);
-    let rows = image.par_chunks_mut(columns).with_min_len(PIXELS_PER_THREAD / columns + 1);
-    rows.enumerate().for_each(|(y, row)| {
-        if !(area.top..area.bottom).contains(&(y as u32)) {
-            return row.fill(empty);
+    let (area, width) = (submission.read_area, submission.read_area.size().width as usize);
+    for (y, row) in (0..).zip(image.chunks_mut(submission.plan.size.width as usize)) {
+        if !(area.top..area.bottom).contains(&y) {
+            row.fill(empty);
+            continue;
         }
-        let start = area.index_of(area.left, y as u32);
+        let (start, [left, right]) =
+            ((y - area.top) as usize * width, [area.left, area.right].map(|it| it as usize));
         row[..left].fill(empty);
-        fill(start..start + right - left, &mut row[left..right]);
+        fill(start..start + width, &mut row[left..right]);
         row[right..].fill(empty);
-    });
+    }
 }
 
 /// Makes a whole `image` of the `pixels` that were read, with zero around them.
-fn convert<P: Copy + Sync, T: Copy + Default + Send + Sync>(
+fn convert<P: Copy, T: Copy + Default>(
     submission: &Submission,
     pixels: &[P],
     image: &mut [T],
-    convert: impl Fn(P) -> T + Sync,
+    convert: impl Fn(P) -> T,
 ) {
     spread(submission, image, T::default(), |row, out| {
         out.iter_mut().zip(&pixels[row]).for_each(|(out, &pixel)| *out = convert(pixel));
