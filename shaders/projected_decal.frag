@@ -17,10 +17,11 @@ const float SLACK = 1e-4;
 // One bit for each sample that lies in the box, on a surface that faces the projector.
 int painted_samples(vec3 in_box, vec3 normal) {
     vec3 box_across = dFdx(in_box), box_down = dFdy(in_box), normal_across = dFdx(normal), normal_down = dFdy(normal);
+    vec2 from = place_of_inputs();
     int painted = 0;
     for (int i = 0; i < SAMPLES; i++) {
-        vec3 from_middle = abs(at_sample(i, in_box, box_across, box_down) - 0.5);
-        float facing = dot(at_sample(i, normal, normal_across, normal_down), pass.toward_projector.xyz);
+        vec3 from_middle = abs(at_sample(i, from, in_box, box_across, box_down) - 0.5);
+        float facing = dot(at_sample(i, from, normal, normal_across, normal_down), pass.toward_projector.xyz);
         if (all(lessThanEqual(from_middle, vec3(0.5 + SLACK))) && facing >= SLACK) painted |= 1 << i;
     }
     return painted;

@@ -13,9 +13,9 @@ vec2 sample_position(int index) {
     return vec2(SAMPLE_PATTERNS[SAMPLES - 1 + index]) / 16.0;
 }
 
-// MSAA smooths only the edges of triangles. A shader that makes edges of its own follows a value from the pixel's centre to
-// each sample, by its steps to the next column and the next row. One that writes depth runs once for each sample anyway.
-vec3 at_sample(int index, vec3 value, vec3 across, vec3 down) {
-    vec2 way = sample_position(index) - 0.5;
-    return SAMPLES == 1 || OWN_DEPTH ? value : value + way.x * across + way.y * down;
+// MSAA smooths only the edges of triangles. A shader that makes edges of its own follows a value to each sample, by its
+// steps to the next column and the next row. `from` is where in the pixel the value was taken.
+vec3 at_sample(int index, vec2 from, vec3 value, vec3 across, vec3 down) {
+    vec2 way = sample_position(index) - from;
+    return SAMPLES == 1 ? value : value + way.x * across + way.y * down;
 }

@@ -40,10 +40,11 @@ void main() {
 
     // A texel is often finer than a pixel, so one lookup would leave jagged edges. Each sample of the fragment gets its own.
     vec3 point = lifted(normal, across, down);
+    vec2 from = place_of_inputs();
     float dark = 0.0, covered = 0.0;
     for (int i = 0; i < SAMPLES; i++) {
         float is_covered = SAMPLES == 1 ? 1.0 : float(gl_SampleMaskIn[0] >> i & 1);
-        float lit = lit_at(at_sample(i, point, across, down), at_sample(i, normal, normal_across, normal_down));
+        float lit = lit_at(at_sample(i, from, point, across, down), at_sample(i, from, normal, normal_across, normal_down));
         dark += is_covered * (1.0 - lit);
         covered += is_covered;
     }

@@ -15,7 +15,7 @@ int inked_samples() {
     vec3 squared_limit = 0.25 * pass.width * pass.width * (across * across + down * down);
     int inked = 0;
     for (int i = 0; i < SAMPLES; i++) {
-        vec3 here = at_sample(i, height, across, down);
+        vec3 here = at_sample(i, vec2(0.5), height, across, down);
         if (any(lessThanEqual(here * abs(here), squared_limit))) inked |= 1 << i;
     }
     return inked;

@@ -12,7 +12,7 @@ use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
 use super::adapter::portability_subset;
 use super::profile::ShortCut;
-use super::{Adapter, Instance, Profile};
+use super::{Adapter, Instance, Profile, loader_lock};
 use crate::error::{Doing, Result};
 
 pub struct Device {
@@ -58,6 +58,7 @@ impl Device {
             extensions.push(ext::extended_dynamic_state::NAME.as_ptr());
             info = info.push_next(&mut dynamic);
         }
+        let _turn = loader_lock::changing();
         // SAFETY: all that `info` points to outlives the call, and it asks only for what is there.
         let created = unsafe {
             instance.raw.create_device(
@@ -101,6 +102,7 @@ impl Device {
         if let (Some(debug), Ok(name)) = (&self.debug, CString::new(name)) {
             let info =
                 vk::DebugUtilsObjectNameInfoEXT::default().object_handle(raw).object_name(&name);
+            let _turn = loader_lock::walking();
             // SAFETY: the handle is new, so no other thread has it. A name that fails is no loss.
             let _ = unsafe { debug.set_debug_utils_object_name(&info) };
         }
@@ -115,6 +117,7 @@ impl Device {
         record: impl FnOnce() -> T,
     ) -> T {
         let (Some(debug), Ok(name)) = (&self.debug, CString::new(name)) else { return record() };
+        let turn = loader_lock::walking();
         // SAFETY: the command buffer is recording.
         unsafe {
             debug.cmd_begin_debug_utils_label(
@@ -122,7 +125,9 @@ impl Device {
                 &vk::DebugUtilsLabelEXT::default().label_name(&name),
             )
         };
+        drop(turn);
         let result = record();
+        let _turn = loader_lock::walking();
         // SAFETY: it closes the label above.
         unsafe { debug.cmd_end_debug_utils_label(commands) };
         result
@@ -146,6 +151,7 @@ impl Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
+        let _turn = loader_lock::changing();
         // SAFETY: every child holds this device, so all are gone. The allocator frees its blocks
         // through the device, so it goes first, and nothing uses it afterwards.
         unsafe {

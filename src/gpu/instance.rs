@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use ash::{ext, khr, vk};
 
+use super::loader_lock;
 use crate::error::{Doing, Error, Result, ensure};
 
 const VALIDATION_LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
@@ -99,9 +100,11 @@ impl Instance {
             extensions.push(ext::validation_features::NAME.as_ptr());
             info = info.enabled_layer_names(&layers).push_next(&mut features).push_next(chained);
         }
+        let turn = loader_lock::changing();
         // SAFETY: all that `info` points to outlives the call.
         let created =
             unsafe { entry.create_instance(&info.enabled_extension_names(&extensions), None) };
+        drop(turn);
         let raw = match created {
             Err(vk::Result::ERROR_INCOMPATIBLE_DRIVER) => Err(Error::Unsupported(NO_DRIVER.into())),
             Err(vk::Result::ERROR_EXTENSION_NOT_PRESENT) if !surface_extensions.is_empty() => {
@@ -131,6 +134,7 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        let _turn = loader_lock::changing();
         // SAFETY: every device and surface holds this instance, so all of them are gone.
         unsafe {
             if self.messenger != vk::DebugUtilsMessengerEXT::null() {

@@ -16,6 +16,7 @@ mod given;
 mod instance;
 mod interface;
 pub mod lavapipe;
+mod loader_lock;
 mod memory;
 mod meshes;
 mod pipeline;

@@ -127,10 +127,12 @@ fn record(given: &Given, language: Language) -> String {
     body.extend(given.dynamic.iter().map(|state| set_dynamic_state(state, language)));
     let what =
         "Record this inside the render pass. Then bind the pipeline and your buffers, and draw.";
+    // A pass that can touch no pixel has no commands.
+    let allow = if body.is_empty() { "#[allow(unused_variables)]\n" } else { "" };
     match language {
         Language::Rust => format!(
             "\n/// {what}\n///\n/// # Safety\n/// `commands` is of this device, and is recording inside a render pass.\n\
-             pub unsafe fn record(device: &ash::Device, commands: vk::CommandBuffer) {{\n{body}}}\n"
+             {allow}pub unsafe fn record(device: &ash::Device, commands: vk::CommandBuffer) {{\n{body}}}\n"
         ),
         Language::C => format!("\n// {what}\nvoid record(VkCommandBuffer commands) {{\n{body}}}\n"),
     }

@@ -28,6 +28,7 @@ impl Sun<'_> {
                 continue;
             }
             match self.map_on_sheet(instance, slice) {
+                Some(rect) if seen.view.within(rect).scissor.is_empty() => {}
                 Some(rect) if sheets.len() < MOST_SHEETS => sheets.push((vec![instance], rect)),
                 _ => groups[usize::from(!seen.scene[instance.body].casts_shadow())].push(instance),
             }
