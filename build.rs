@@ -25,7 +25,7 @@ const MESH_FRAGMENT: &[&str] = &[
 /// Each shader, and for each of its variants the macros to define. A variant is only for what a
 /// specialization constant cannot change: an output, a capability or the type of a sampler.
 /// `src/gpu/shaders.rs` chooses among them by these names.
-const SHADERS: [(&str, &[&str]); 27] = [
+const SHADERS: [(&str, &[&str]); 28] = [
     ("flat.vert", MESH_VERTEX),
     ("flat.frag", MESH_FRAGMENT),
     ("gouraud.vert", MESH_VERTEX),
@@ -50,6 +50,7 @@ const SHADERS: [(&str, &[&str]); 27] = [
     ("rectangles.vert", &[""]),
     ("row_distances.frag", &["", "MULTISAMPLED"]),
     ("dilate.frag", &["", "MULTISAMPLED"]),
+    ("distances.comp", &[""]),
     ("farthest_sample.comp", &[""]),
     ("marked_samples.comp", &[""]),
     ("resolve_pixels.comp", &[""]),

@@ -133,7 +133,7 @@ impl Bench {
             Ok((scene.camera().orbit(&scene, options.size, FRAMES)?, scene))
         };
         self.time(name, FRAMES, prepare, |renderer, (cameras, scene): &(Vec<Camera>, Scene)| {
-            Ok(renderer.render_each(scene, cameras, options, |_, _| Ok(()))?)
+            Ok(renderer.lend_each(scene, cameras, options, |_, _| Ok(()))?)
         })
     }
 
@@ -227,7 +227,7 @@ fn techniques(bench: &mut Bench, plain: &Options) -> Result<()> {
                 prepare,
                 |renderer, scene| {
                     let cameras = Vec::from_iter((0..FRAMES).map(turning_ring));
-                    Ok(renderer.render_each(scene, &cameras, plain, |_, _| Ok(()))?)
+                    Ok(renderer.lend_each(scene, &cameras, plain, |_, _| Ok(()))?)
                 },
             )?;
         }

@@ -5,7 +5,9 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError, mpsc};
 
 use crate::error::{CallbackError, Doing, Error, Result, ensure};
-use crate::frame::{Frame, FrameMut};
+use crate::frame::{Frame, FrameMut, FrameRef};
+use crate::gpu::ShortCut;
+use crate::job::Delivery;
 use crate::options::Options;
 use crate::renderer::{Renderer, Started};
 use crate::scene::{Camera, Scene};
@@ -18,6 +20,7 @@ struct Batch<'a> {
     scene: &'a Scene,
     cameras: &'a [Camera],
     options: &'a Options,
+    delivery: Delivery,
 }
 
 /// A frame for a worker to draw: its index, arrays to draw it in, and where to send them.
@@ -39,7 +42,7 @@ impl Renderer {
         options: &Options,
         mut receive: impl FnMut(usize, &mut Frame) -> Result<(), CallbackError>,
     ) -> Result<()> {
-        let batch = Batch { scene, cameras, options };
+        let batch = Batch::new(scene, cameras, options);
         let mut receive = |index, frame: &mut Frame| receive(index, frame).map_err(Error::Stopped);
         if let Some(workers) = self.workers_for(cameras.len()) {
             return batch.deliver_in_order(self, workers, receive);
@@ -48,6 +51,29 @@ impl Renderer {
         batch.overlapped(self, |renderer, index, started| {
             renderer.finish_in(started, &mut frame)?;
             receive(index, &mut frame)
+        })
+    }
+
+    /// The same as [`Self::render_each`], for a `receive` that only reads its frames. On a GPU that is faster, because colour,
+    /// depth and stencil are lent where the device has put them, and are not copied.
+    pub fn lend_each(
+        &mut self,
+        scene: &Scene,
+        cameras: &[Camera],
+        options: &Options,
+        mut receive: impl FnMut(usize, FrameRef) -> Result<(), CallbackError>,
+    ) -> Result<()> {
+        if !self.gpu.profile().takes(ShortCut::Lending) {
+            return self.render_each(scene, cameras, options, |index, frame| {
+                receive(index, (&*frame).into())
+            });
+        }
+        let batch = Batch { delivery: Delivery::Lent, ..Batch::new(scene, cameras, options) };
+        let mut converted = Frame::default();
+        batch.overlapped(self, |renderer, index, started| {
+            renderer.lend(started, &mut converted, |frame| {
+                receive(index, frame).map_err(Error::Stopped)
+            })
         })
     }
 
@@ -65,7 +91,7 @@ impl Renderer {
         finished: impl Fn(usize, &FrameMut) -> Result<(), CallbackError> + Sync,
     ) -> Result<()> {
         let (batch, count, given) =
-            (Batch { scene, cameras, options }, cameras.len(), frames.len());
+            (Batch::new(scene, cameras, options), cameras.len(), frames.len());
         ensure!(
             given == count,
             BadInput,
@@ -95,8 +121,12 @@ impl Renderer {
 }
 
 impl<'a> Batch<'a> {
+    fn new(scene: &'a Scene, cameras: &'a [Camera], options: &'a Options) -> Self {
+        Self { scene, cameras, options, delivery: Delivery::Copied }
+    }
+
     fn start(self, renderer: &mut Renderer, index: usize) -> Result<Started<'a>> {
-        renderer.start(Shot::new(self.scene, &self.cameras[index], self.options)?)
+        renderer.start(Shot::new(self.scene, &self.cameras[index], self.options)?, self.delivery)
     }
 
     /// Starts each frame before `finish` waits for the one before it.
@@ -172,11 +202,8 @@ mod tests {
             Ok(())
         };
         let workers = Workers { count: 5, cores_each: 1 };
-        let result = Batch { scene, cameras: &cameras, options }.deliver_in_order(
-            &mut renderer,
-            workers,
-            keep,
-        );
+        let result =
+            Batch::new(scene, &cameras, options).deliver_in_order(&mut renderer, workers, keep);
         assert!(matches!(result, Err(Error::BadInput(_))));
         let expected =
             cameras[..21].iter().map(|it| renderer.render_from(scene, it, options).unwrap());

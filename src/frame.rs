@@ -1,6 +1,9 @@
 //! The arrays that rendering gives back.
 
+mod lent;
 mod read;
+
+pub use lent::{FrameRef, lendable};
 
 use crate::error::{Result, ensure};
 use crate::geometry::Size;

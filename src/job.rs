@@ -17,9 +17,26 @@ pub struct Job {
     g_buffer: Option<GBuffer>,
     /// Its picture has one sample at first, and MSAA later where that is needed: see `tuning/adaptive_msaa/`.
     pub is_adaptive: bool,
+    pub delivery: Delivery,
+}
+
+/// How a frame's arrays reach whoever asked for them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Delivery {
+    /// From the read-back buffer, into arrays of their own.
+    Copied,
+    /// In the read-back buffer, as far as they can be: see `frame/lent.rs`.
+    Lent,
 }
 
 impl Job {
+    const NOTHING: Self = Self {
+        keep: Aspects::NONE,
+        g_buffer: None,
+        is_adaptive: false,
+        delivery: Delivery::Copied,
+    };
+
     /// As few as can be.
     pub fn all_for(
         outputs: Outputs,
@@ -27,7 +44,7 @@ impl Job {
         alpha_cutoff: f32,
         adapter: &Adapter,
     ) -> Vec<Self> {
-        let nothing = Self { keep: Aspects::NONE, g_buffer: None, is_adaptive: false };
+        let nothing = Self::NOTHING;
         let g_buffer = g_buffer_for(outputs);
         let keep = Aspects { depth: outputs.depth, g_buffer: g_buffer.is_some(), ..Aspects::NONE };
         let mut data = Self { keep, g_buffer, ..nothing };
@@ -57,7 +74,11 @@ impl Job {
         }
         let (g_buffer, stencil) = (g_buffer_for(outputs), outputs.stencil);
         let keep = Aspects { color: true, depth: true, stencil, g_buffer: g_buffer.is_some() };
-        vec![Self { keep, g_buffer, is_adaptive: true }]
+        vec![Self { keep, g_buffer, is_adaptive: true, ..Self::NOTHING }]
+    }
+
+    pub fn delivered(self, delivery: Delivery) -> Self {
+        Self { delivery, ..self }
     }
 
     /// How much of the frame it needs. Every technique uses the stencil, but only the opaque surfaces

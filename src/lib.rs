@@ -73,7 +73,7 @@ pub mod warnings;
 pub mod app;
 
 pub use error::{CallbackError, Error, Result};
-pub use frame::{Frame, FrameMut};
+pub use frame::{Frame, FrameMut, FrameRef};
 pub use geometry::Size;
 pub use glam;
 pub use gpu::lavapipe::host::keep_freed_memory;

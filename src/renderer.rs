@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use crate::compose::{AmodalPlan, Rasterizer, Scope, amodal_plans, compose};
 use crate::error::{Result, ensure};
-use crate::frame::{Frame, FrameMut, Lengths};
+use crate::frame::{Frame, FrameMut, FrameRef, Lengths, lendable};
 use crate::geometry::{SOLID_ALPHA, Size};
 use crate::gpu::{Adapter, Aspects, DeviceOptions, Gpu, InFlight, Submission};
-use crate::job::Job;
+use crate::job::{Delivery, Job};
 use crate::layers::{LayerCount, LayerGuess};
 use crate::options::{Options, Outputs};
 use crate::plan::{DepthFormat, Plan};
@@ -95,17 +95,17 @@ impl Renderer {
         options: &Options,
     ) -> Result<Frame> {
         let (started, mut frame) =
-            (self.start(Shot::new(scene, camera, options)?)?, Frame::default());
+            (self.start(Shot::new(scene, camera, options)?, Delivery::Copied)?, Frame::default());
         self.finish_in(started, &mut frame)?;
         Ok(frame)
     }
 
     /// Composes, tunes and submits each drawing of a frame, and does not wait for them.
-    pub(crate) fn start<'a>(&mut self, shot: Shot<'a>) -> Result<Started<'a>> {
-        self.timed(|renderer| renderer.submit_drawings(shot))
+    pub(crate) fn start<'a>(&mut self, shot: Shot<'a>, delivery: Delivery) -> Result<Started<'a>> {
+        self.timed(|renderer| renderer.submit_drawings(shot, delivery))
     }
 
-    fn submit_drawings<'a>(&mut self, shot: Shot<'a>) -> Result<Started<'a>> {
+    fn submit_drawings<'a>(&mut self, shot: Shot<'a>, delivery: Delivery) -> Result<Started<'a>> {
         let Options { outputs, alpha_cutoff, ref until, .. } = *shot.options;
         let lengths = self.lengths(outputs, shot.size, shot.scene.labels().len())?;
         ensure!(
@@ -126,14 +126,18 @@ impl Renderer {
                 Some(plan) if scope == whole || until.is_some() => plan.clone(),
                 _ => self.compose(&shot, scope)?,
             };
-            drawings.push(self.draw(job, plan, shot.options)?);
+            drawings.push(self.draw(job.delivered(delivery), plan, shot.options)?);
         }
         Ok(Started { shot, lengths, drawings })
     }
 
     fn draw(&mut self, job: Job, plan: Plan, options: &Options) -> Result<Drawing> {
         let edges = job.is_adaptive.then(|| plan.clone());
-        Ok(Drawing { job, in_flight: self.submit(job.submission(plan), options)?, edges })
+        let mut submission = job.submission(plan);
+        if job.delivery == Delivery::Lent {
+            submission.lent = lendable(&submission, self.adapter());
+        }
+        Ok(Drawing { job, in_flight: self.submit(submission, options)?, edges })
     }
 
     /// Waits for each drawing of a frame, and reads it into `arrays`.
@@ -149,41 +153,37 @@ impl Renderer {
             BadInput,
             "the frame needs arrays of {lengths:?}, and not of {given:?}"
         );
-        for mut drawing in drawings {
-            // This runs once, unless the frame has more layers of translucency than were guessed.
-            loop {
-                let job = drawing.job;
-                let layers = self.read(drawing, arrays, shot.options)?;
-                if self.layers.were_enough(layers)? {
-                    break;
-                }
-                let plan = self.compose(&shot, job.scope(self.layers.guess()))?;
-                drawing = self.draw(job, plan, shot.options)?;
+        for drawing in drawings {
+            let drawing = self.with_every_layer(drawing, &shot)?;
+            self.read(drawing, arrays, shot.options)?;
+        }
+        self.draw_amodal(&shot, arrays)
+    }
+
+    /// Waits for a drawing. If it has more layers of translucency than were guessed, this draws it again.
+    fn with_every_layer(&mut self, mut drawing: Drawing, shot: &Shot) -> Result<Drawing> {
+        loop {
+            let layers = LayerCount::of(&self.gpu.wait_in_place(&mut drawing.in_flight)?);
+            if self.layers.were_enough(layers)? {
+                return Ok(drawing);
             }
+            self.gpu.wait(drawing.in_flight)?;
+            let plan = self.compose(shot, drawing.job.scope(self.layers.guess()))?;
+            drawing = self.draw(drawing.job, plan, shot.options)?;
         }
-        if shot.options.outputs.amodal {
-            self.draw_amodal(&shot, arrays)?;
-        }
-        Ok(())
     }
 
     /// Waits for one drawing and reads it into `arrays`. Under adaptive MSAA it then draws the edges, and waits for
-    /// those too. It returns the layers of translucency that the drawing found.
-    fn read(
-        &mut self,
-        drawing: Drawing,
-        arrays: &mut FrameMut,
-        options: &Options,
-    ) -> Result<LayerCount> {
+    /// those too.
+    fn read(&mut self, drawing: Drawing, arrays: &mut FrameMut, options: &Options) -> Result<()> {
         let readback = self.gpu.wait(drawing.in_flight)?;
         arrays.read(&readback);
-        let layers = LayerCount::of(&readback);
         if let Some(plan) = drawing.edges {
             let (size, edges) = (plan.size, EdgePixels::find(plan, &readback));
             edges
                 .draw(&mut self.gpu, options, |place, color| arrays.repaint(size, place, color))?;
         }
-        Ok(layers)
+        Ok(())
     }
 
     /// [`Self::finish`], into a frame whose arrays are made to fit.
@@ -192,7 +192,34 @@ impl Renderer {
         self.finish(started, &mut arrays)
     }
 
+    /// [`Self::finish`], for a frame that was started to be lent. `converted` takes only the arrays that cannot be.
+    pub(crate) fn lend(
+        &mut self,
+        Started { shot, lengths, drawings }: Started,
+        converted: &mut Frame,
+        receive: impl FnOnce(FrameRef) -> Result<()>,
+    ) -> Result<()> {
+        let mut held = Vec::new();
+        self.timed(|renderer| {
+            let mut arrays = converted.sized(shot.size, lengths);
+            for drawing in drawings {
+                let in_flight = held.push_mut(renderer.with_every_layer(drawing, &shot)?.in_flight);
+                arrays.read(&renderer.gpu.wait_in_place(in_flight)?);
+            }
+            renderer.draw_amodal(&shot, &mut arrays)
+        })?;
+        let mut frame = FrameRef::from(&*converted);
+        for in_flight in &mut held {
+            frame = frame.with_lent(&self.gpu.wait_in_place(in_flight)?);
+        }
+        receive(frame)?;
+        held.into_iter().try_for_each(|in_flight| self.gpu.wait(in_flight).map(drop))
+    }
+
     fn draw_amodal(&mut self, shot: &Shot, arrays: &mut FrameMut) -> Result<()> {
+        if !shot.options.outputs.amodal {
+            return Ok(());
+        }
         arrays.amodal.fill(false);
         // The masks need a stencil, even if the picture's depth format has none.
         for AmodalPlan { plan, bits } in amodal_plans(shot, self.rasterizer(DepthFormat::Auto)?)? {

@@ -26,7 +26,7 @@ pub fn run(args: &BenchArgs, device: &DeviceOptions) -> Result<String> {
     let warm_up =
         renderer.workers_for(cameras.len()).map_or(WARM_UP_FRAMES, Workers::fewest_frames);
     let run = |renderer: &mut Renderer, cameras: &[Camera]| {
-        renderer.render_each(&scene, cameras, &options, |_, _| Ok(()))
+        renderer.lend_each(&scene, cameras, &options, |_, _| Ok(()))
     };
     run(&mut renderer, &vec![cameras[0].clone(); warm_up])?;
     let (start, host_before) = (Instant::now(), renderer.host_time());

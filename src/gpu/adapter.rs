@@ -123,7 +123,7 @@ pub struct Adapter {
 }
 
 impl Adapter {
-    /// Those with a graphics queue family that `suits`.
+    /// Those with a queue family that draws, computes and `suits`.
     pub(super) fn list(
         instance: &Instance,
         suits: impl Fn(vk::PhysicalDevice, u32) -> bool,
@@ -152,7 +152,8 @@ impl Adapter {
                     .contains(vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT)
             };
             let draws = |family: u32| {
-                families[family as usize].queue_flags.contains(vk::QueueFlags::GRAPHICS)
+                let needed = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
+                families[family as usize].queue_flags.contains(needed)
             };
             Some(Self {
                 index,

@@ -8,6 +8,7 @@ use gpu_allocator::MemoryLocation;
 use super::commands::Commands;
 use super::descriptors::{DescriptorSet, Layouts};
 use super::device::{Device, Owned};
+use super::distances::Distances;
 use super::fragment_list::FragmentList;
 use super::interface::PassBlock;
 use super::lavapipe::Pacer;
@@ -28,6 +29,8 @@ pub struct FrameResources {
     pub upload: Buffer,
     /// What the device writes for the host: the finished images.
     pub readback: Buffer,
+    /// Made for the first submission whose depth is lent.
+    pub distances: Option<Distances>,
     pub fragments: FragmentList,
     /// One occlusion query for each pass that asks for one, in order.
     pub queries: Owned<vk::QueryPool>,
@@ -43,6 +46,7 @@ impl FrameResources {
             frame_set: layouts.frame_set("frame data")?,
             upload: upload_buffer(device, 0)?,
             readback: readback_buffer(device, 0)?,
+            distances: None,
             fragments: FragmentList::new(device, 0)?,
             queries: query_pool(device, 1)?,
             query_capacity: 1,
@@ -54,7 +58,7 @@ impl FrameResources {
     /// Starts recording, with the plan's data in place and room for its results.
     pub fn begin(
         &mut self,
-        Submission { plan, fragment_room, .. }: &Submission,
+        Submission { plan, fragment_room, lent, .. }: &Submission,
         upload: &UploadLayout,
         readback: &ReadbackLayout,
     ) -> Result<()> {
@@ -73,6 +77,13 @@ impl FrameResources {
         }
         if self.readback.size < readback.size {
             self.readback = readback_buffer(device, readback.size)?;
+        }
+        if let (true, Some(offset)) = (lent.depth, readback.images.depth) {
+            let distances = match &mut self.distances {
+                Some(distances) => distances,
+                none => none.insert(Distances::new(device)?),
+            };
+            distances.prepare(plan, &self.readback, offset)?;
         }
         upload.write(&mut self.upload);
         self.fragments.reset(device, *fragment_room)?;
@@ -120,7 +131,8 @@ fn upload_buffer(device: &Arc<Device>, size: usize) -> Result<Buffer> {
 }
 
 fn readback_buffer(device: &Arc<Device>, size: usize) -> Result<Buffer> {
-    Buffer::new(device, "frame read-back", size, Usage::TRANSFER_DST, MemoryLocation::GpuToCpu)
+    let usage = Usage::TRANSFER_DST | Usage::STORAGE_BUFFER;
+    Buffer::new(device, "frame read-back", size, usage, MemoryLocation::GpuToCpu)
 }
 
 fn query_pool(device: &Arc<Device>, count: u32) -> Result<Owned<vk::QueryPool>> {

@@ -7,8 +7,10 @@
 
 mod adapter;
 mod commands;
+mod compute;
 mod descriptors;
 mod device;
+mod distances;
 mod dynamic_state;
 mod fragment_list;
 mod frame_resources;
@@ -36,10 +38,12 @@ mod upload_buffer;
 #[cfg(feature = "window")]
 pub mod window;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use adapter::{Adapter, DeviceOptions, Feature};
+pub use distances::can_linearise;
 pub use dynamic_state::DynamicState;
 pub use given::{Cleared, Given};
 pub use instance::Validation;
@@ -179,12 +183,26 @@ impl Gpu {
     /// Waits for a submission's fence. Its results can be read until the next submission.
     pub fn wait(&mut self, in_flight: InFlight) -> Result<Readback<'_>> {
         let InFlight { mut resources, layout, submission } = in_flight;
+        let counts = self.wait_for_fence(&mut resources)?;
+        let resources = self.idle.push_mut(resources);
+        Ok(Readback::new(Cow::Owned(submission), layout, resources, &counts))
+    }
+
+    /// The same, but the results stay where they are, whatever else is submitted. A later [`Self::wait`] returns at once, and
+    /// frees their buffers for other submissions.
+    pub fn wait_in_place<'a>(&mut self, in_flight: &'a mut InFlight) -> Result<Readback<'a>> {
+        let InFlight { resources, layout, submission } = in_flight;
+        let counts = self.wait_for_fence(resources)?;
+        Ok(Readback::new(Cow::Borrowed(submission), *layout, resources, &counts))
+    }
+
+    /// Returns what the occlusion queries have counted.
+    fn wait_for_fence(&mut self, resources: &mut FrameResources) -> Result<Vec<u64>> {
         let start = Instant::now();
         resources.commands.wait()?;
-        let counts = resources.query_results()?;
+        let counts = resources.query_results();
         self.time_in_driver += start.elapsed();
-        let resources = self.idle.push_mut(resources);
-        Ok(Readback::new(submission, layout, resources, &counts))
+        counts
     }
 
     /// Submits, and waits at once.

@@ -130,7 +130,7 @@ fn constants(plan: &Plan, pass: &Pass, draw: Option<&MeshDraw>, paints: bool) ->
         cutout: material.cutout.into(),
         hatched: (own_color && material.hatched).into(),
         light_count: lights.len() as u32,
-        lamps: lights.iter().any(|(light, _)| light.w != 0.0).into(),
+        lamps: (!lights.is_empty() && pass.lighting.has_lamps()).into(),
         two_sided: (!lights.is_empty() && draws_backs).into(),
         own_depth: own_depth.into(),
         discs: draw.is_some_and(|draw| matches!(draw.elements, Elements::Points(_))).into(),

@@ -35,6 +35,7 @@ pub enum ShortCut {
     Crop,
     SilhouetteLoops,
     MarkByComplement,
+    SharedViews,
     MirrorScissor,
     MergeWires,
     NoStencil,
@@ -55,6 +56,8 @@ pub enum ShortCut {
     HugePages,
     /// Meshes are drawn from the staging buffer, since a CPU has no faster memory to copy them to.
     NoStaging,
+    /// A batch lends the arrays where the device has put them: see `frame/lent.rs`.
+    Lending,
     /// Several renderers draw at once in a batch: see `workers.rs`.
     Workers,
 }
@@ -85,6 +88,10 @@ impl Profile {
             // A GPU spends most of a headless frame sending pixels to the host.
             short_cuts.extend([DeadSteps, Crop]);
         }
+        if tuning != Tuning::Off && !for_cpu {
+            // A GPU fills the pixels around what is drawn, and converts depth, far sooner than the host does.
+            short_cuts.push(Lending);
+        }
         if for_cpu {
             // A CPU spends about a hundred nanoseconds on a triangle that shows nothing, and the host
             // can find that out in five. A GPU is faster than either.
@@ -100,7 +107,7 @@ impl Profile {
             short_cuts.extend(adapter.has(Feature::IndependentBlend).then_some(AdaptiveMsaa));
         }
         if for_cpu && is_lavapipe {
-            short_cuts.extend([Pacing, HugePages]);
+            short_cuts.extend([Pacing, HugePages, SharedViews]);
             short_cuts.extend(adapter.has_extended_dynamic_state.then_some(SharedPipelines));
             // It needs `gl_FragCoord.z` to be the very depth that the rasterizer stores in each sample.
             // Vulkan does not promise that: SwiftShader gives every sample the depth of the pixel's centre.

@@ -1,5 +1,6 @@
 //! What comes back from the device, and where it lies in the read-back buffer.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use bytemuck::cast_slice;
@@ -13,7 +14,7 @@ use crate::simd::with_avx2;
 const PIXEL_BYTES: usize = 12;
 
 /// Where a copy puts each aspect, in bytes from the start of the buffer. `None` is not copied.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Offsets {
     pub color: Option<usize>,
     pub depth: Option<usize>,
@@ -22,6 +23,7 @@ pub struct Offsets {
 }
 
 /// The single pixels come first, and then the images.
+#[derive(Clone, Copy)]
 pub struct ReadbackLayout {
     pixels: usize,
     pub images: Offsets,
@@ -65,7 +67,7 @@ pub struct Pixel {
 /// The results of a submission that has run. Each image holds the rows of its `read_area`, with no
 /// gap between them, and one that was not kept is empty.
 pub struct Readback<'a> {
-    pub submission: Submission,
+    pub submission: Cow<'a, Submission>,
     /// Each occlusion query of the frame so far, in order, with the samples that passed.
     pub counts: Vec<(OcclusionQuery, u64)>,
     /// What its passes collected, or how many fragments there were if they did not fit.
@@ -76,7 +78,7 @@ pub struct Readback<'a> {
 
 impl<'a> Readback<'a> {
     pub(super) fn new(
-        submission: Submission,
+        submission: Cow<'a, Submission>,
         layout: ReadbackLayout,
         resources: &'a FrameResources,
         counts: &[u64],
@@ -88,14 +90,14 @@ impl<'a> Readback<'a> {
         Self { submission, counts, fragments, layout, bytes }
     }
 
-    fn image(&self, offset: Option<usize>, bytes_per_pixel: usize) -> &[u8] {
+    fn image(&self, offset: Option<usize>, bytes_per_pixel: usize) -> &'a [u8] {
         let length =
             offset.map_or(0, |_| bytes_per_pixel * self.submission.read_area.size().pixels());
         // An empty image is a part of the buffer too, which keeps it aligned for any type.
         &self.bytes[offset.unwrap_or(0)..][..length]
     }
 
-    pub fn color(&self) -> &[[u8; 4]] {
+    pub fn color(&self) -> &'a [[u8; 4]] {
         cast_slice(self.image(self.layout.images.color, 4))
     }
 
@@ -117,7 +119,12 @@ impl<'a> Readback<'a> {
         );
     }
 
-    pub fn stencil(&self) -> &[u8] {
+    /// The depth of a submission that has lent it, and so holds distances.
+    pub fn distances(&self) -> &'a [f32] {
+        cast_slice(self.image(self.layout.images.depth, 4))
+    }
+
+    pub fn stencil(&self) -> &'a [u8] {
         self.image(self.layout.images.stencil, 1)
     }
 

@@ -80,7 +80,7 @@ impl Recorder<'_> {
             }
         }
         self.resources.fragments.hand_to_host(&self.resources.commands);
-        copier.read_back(self.submission.read_area);
+        copier.read_back(self.submission);
         Ok(())
     }
 

@@ -3,9 +3,11 @@
 
 use ash::vk::{self, ImageAspectFlags as Aspect};
 
+use super::Submission;
 use super::commands::{Commands, Use};
+use super::distances::Distances;
 use super::frame_resources::FrameResources;
-use super::memory::{Image, extent, level, levels};
+use super::memory::{Buffer, Image, extent, level, levels};
 use super::readback::{Offsets, ReadbackLayout};
 use super::target::Target;
 use crate::geometry::Rect;
@@ -14,7 +16,8 @@ use crate::plan::{CopyDepth, Step};
 pub struct Copier<'a> {
     commands: &'a Commands,
     target: &'a Target,
-    readback: vk::Buffer,
+    readback: &'a Buffer,
+    distances: Option<&'a Distances>,
     layout: &'a ReadbackLayout,
     pixels_read: usize,
 }
@@ -25,8 +28,8 @@ impl<'a> Copier<'a> {
         target: &'a Target,
         layout: &'a ReadbackLayout,
     ) -> Self {
-        let (commands, readback) = (&resources.commands, *resources.readback.raw);
-        Self { commands, target, readback, layout, pixels_read: 0 }
+        let FrameResources { commands, readback, distances, .. } = resources;
+        Self { commands, target, readback, distances: distances.as_ref(), layout, pixels_read: 0 }
     }
 
     /// Records one of the steps that stand between two render passes.
@@ -44,7 +47,8 @@ impl<'a> Copier<'a> {
                 self.copy_image(backup, depth, area, Use::COPY_FROM, Use::COPY_FROM);
             }
             (&Step::ReadPixel([x, y]), ..) => {
-                self.copy_to_buffer(Rect::new(x, y, 1, 1), self.layout.pixel(self.pixels_read));
+                let offsets = self.layout.pixel(self.pixels_read);
+                self.copy_to_buffer(Rect::new(x, y, 1, 1), self.readback, offsets);
                 self.pixels_read += 1;
             }
             _ => unreachable!(
@@ -54,8 +58,16 @@ impl<'a> Copier<'a> {
     }
 
     /// Reads back what the submission keeps, and lets the host see it once the fence has signalled.
-    pub fn read_back(&self, area: Rect) {
-        self.copy_to_buffer(area, self.layout.images);
+    pub fn read_back(&self, Submission { plan, read_area, lent, .. }: &Submission) {
+        let mut offsets = self.layout.images;
+        // The host converts depth as it copies it. Depth that is lent is not copied, so the device converts it.
+        let lent_depth = offsets.depth.take_if(|_| lent.depth);
+        self.copy_to_buffer(*read_area, self.readback, offsets);
+        if let Some((distances, offset)) = self.distances.zip(lent_depth) {
+            let depth_alone = Offsets { depth: Some(0), ..Offsets::default() };
+            self.copy_to_buffer(*read_area, &distances.stored, depth_alone);
+            distances.linearise(self.commands, plan, offset);
+        }
         self.commands.after_copies(vk::PipelineStageFlags::HOST, vk::AccessFlags::HOST_READ);
     }
 
@@ -88,7 +100,7 @@ impl<'a> Copier<'a> {
 
     /// Copies colour, depth, stencil and the G-buffer to those offsets that are given. A copy to a buffer takes
     /// one aspect at a time, and packs it tightly whatever the image's own layout.
-    fn copy_to_buffer(&self, area: Rect, offsets: Offsets) {
+    fn copy_to_buffer(&self, area: Rect, buffer: &Buffer, offsets: Offsets) {
         let (device, depth) = (&self.commands.device().raw, Some(&self.target.depth));
         let sources = [
             (self.target.picture(), Aspect::COLOR, offsets.color),
@@ -104,13 +116,13 @@ impl<'a> Copier<'a> {
                 .image_subresource(level(aspect, 0))
                 .image_offset(corner(area))
                 .image_extent(extent(area.size()).into());
-            // SAFETY: the image has one sample, and the layout leaves room for the area at this offset.
+            // SAFETY: the image has one sample, and the buffer has room for the area at this offset.
             unsafe {
                 device.cmd_copy_image_to_buffer(
                     self.commands.raw,
                     *image.raw,
                     Use::COPY_FROM.layout,
-                    self.readback,
+                    *buffer.raw,
                     &[region],
                 )
             };

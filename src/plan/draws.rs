@@ -165,6 +165,11 @@ impl MaterialFlags {
         self.hatched || self.cutout || self.textures().next().is_some()
     }
 
+    /// Whether it is opaque, and of one colour all over.
+    pub(crate) fn is_even(&self) -> bool {
+        !(self.has_detail() || self.vertex_colors || self.translucent)
+    }
+
     pub(crate) fn textures(&self) -> impl Iterator<Item = &Arc<Texture>> {
         self.texture.iter().chain(&self.emission_texture)
     }

@@ -232,3 +232,10 @@ pub struct Lighting {
     /// The way to the sky, which gives more ambient light than the ground.
     pub up: Vec3,
 }
+
+impl Lighting {
+    /// Whether some light has a position, so that the way to it changes across a face.
+    pub(crate) fn has_lamps(&self) -> bool {
+        self.lights.iter().any(|(light, _)| light.w != 0.0)
+    }
+}

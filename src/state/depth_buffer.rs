@@ -1,6 +1,7 @@
 //! The formats of the depth buffer, and how a distance becomes the number that it stores.
 
 use ash::vk;
+use bytemuck::{Pod, Zeroable};
 use glam::DVec4;
 use serde::{Deserialize, Serialize};
 
@@ -117,17 +118,19 @@ impl DepthMapping {
 
     /// Turns a stored depth into distance, and the far plane's into 0.
     pub fn to_distance(&self) -> impl Fn(f32) -> f32 + Copy + use<> {
+        let terms = self.distance_terms();
+        move |depth| terms.distance(depth)
+    }
+
+    pub(crate) fn distance_terms(&self) -> DistanceTerms {
         let (near, far) = (self.near as f32, self.far as f32);
-        let (empty, span) = (self.far_depth(), far - near);
-        let projective = self.perspective && self.mode != DepthMode::Linear;
-        move |depth| {
-            // Measured from the far end, so that no two large terms cancel.
-            let nearness = (empty - depth).abs();
-            let (above, below) = match projective {
-                true => (far, 1.0 + nearness * (span / near)),
-                false => (near + span * (1.0 - empty - depth).abs(), 1.0),
-            };
-            if depth == empty { 0.0 } else { above / below }
+        DistanceTerms {
+            near,
+            far,
+            span: far - near,
+            span_over_near: (far - near) / near,
+            empty: self.far_depth(),
+            projective: (self.perspective && self.mode != DepthMode::Linear).into(),
         }
     }
 
@@ -174,5 +177,40 @@ impl DepthMapping {
     /// Whether depth is proportional to distance although the projection's is not.
     pub(crate) fn is_w_buffer(&self) -> bool {
         self.mode == DepthMode::Linear && self.perspective
+    }
+}
+
+/// What turns a stored depth into a distance. `shaders/distances.comp` takes the same fields, in the same order.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct DistanceTerms {
+    near: f32,
+    far: f32,
+    span: f32,
+    span_over_near: f32,
+    /// The depth of the far plane.
+    empty: f32,
+    /// Whether depth goes with the reciprocal of distance, and not with distance itself.
+    projective: vk::Bool32,
+}
+
+impl DistanceTerms {
+    #[inline(always)]
+    fn distance(self, depth: f32) -> f32 {
+        let Self { near, far, span, span_over_near, empty, projective } = self;
+        // Measured from the far end, so that no two large terms cancel.
+        let nearness = (empty - depth).abs();
+        let (above, below) = match projective == vk::TRUE {
+            true => (far, 1.0 + nearness * span_over_near),
+            false => (near + span * (1.0 - empty - depth).abs(), 1.0),
+        };
+        if depth == empty { 0.0 } else { above / below }
+    }
+
+    /// Whether every step keeps well within the range of `f32`. Outside it a device may round otherwise than the host does.
+    pub fn are_moderate(self) -> bool {
+        let is_moderate = |term: f32| (1e-18..1e18).contains(&term);
+        is_moderate(self.span)
+            && (self.projective == vk::FALSE || [self.near, self.far].into_iter().all(is_moderate))
     }
 }

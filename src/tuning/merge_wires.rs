@@ -28,12 +28,11 @@ pub fn rewrite(Submission { plan, g_buffer, .. }: &Submission, steps: &mut Vec<S
 
 /// `None` unless both passes draw the same faces, each in the plainest way.
 fn merged(plan: &Plan, surface: &Pass, wires: &Pass) -> Option<Pass> {
-    let has_lamps = surface.lighting.lights.iter().any(|(light, _)| light.w != 0.0);
     let is_surface_plain = (surface.role, surface.color) == (Role::Surface, Color::OWN)
         && is_plain_z_buffer(plan, surface)
         && has_true_depth(surface)
         && surface.wire.is_none()
-        && !has_lamps;
+        && !surface.lighting.has_lamps();
     let are_wires_plain = matches!(wires.color.paint, Paint::Flat(ink) if ink.w == 1.0 && wires.color == Color::ink(ink))
         && wires.depth == Depth::test(plan.mapping.no_farther())
         && wires.wire.is_some();
@@ -61,9 +60,6 @@ fn merged(plan: &Plan, surface: &Pass, wires: &Pass) -> Option<Pass> {
 fn are_same_faces(faces: &MeshDraw, wired: &MeshDraw) -> bool {
     let places =
         |draw: &MeshDraw| Vec::from_iter(draw.instances.iter().map(|it| it.eye_from_model));
-    let is_even = !(faces.material.has_detail()
-        || faces.material.vertex_colors
-        || faces.material.translucent);
     let is_same_range = matches!(
         (&faces.elements, &wired.elements),
         (Elements::Triangles(a), Elements::Triangles(b)) if a == b
@@ -72,5 +68,5 @@ fn are_same_faces(faces: &MeshDraw, wired: &MeshDraw) -> bool {
         && is_same_range
         && faces.hide_back == wired.hide_back
         && places(faces) == places(wired)
-        && is_even
+        && faces.material.is_even()
 }

@@ -15,12 +15,13 @@ mod mirror_scissor;
 mod pending;
 mod pixels;
 mod reach;
+mod shared_views;
 mod silhouette_loops;
 #[cfg(test)]
 mod tests;
 
 use crate::error::Result;
-use crate::gpu::{ColorTarget, Gpu, ShortCut, Submission};
+use crate::gpu::{Aspects, ColorTarget, Gpu, ShortCut, Submission};
 use crate::options::{Mechanism, Options};
 use crate::plan::{DepthFormat, Fact, Step};
 use cull::DepthPyramid;
@@ -48,13 +49,16 @@ fn tune_knowing(
     if profile.takes(ShortCut::MarkByComplement) && options.uses(Mechanism::StencilTest) {
         mark_by_complement::rewrite(&mut submission.plan);
     }
+    if profile.takes(ShortCut::SharedViews) && options.uses(Mechanism::StencilTest) {
+        shared_views::rewrite(&mut submission.plan);
+    }
     if profile.takes(ShortCut::MirrorScissor) && is_picture {
         mirror_scissor::rewrite(&mut submission.plan);
     }
     if profile.takes(ShortCut::DeadSteps) {
         dead_steps::rewrite(&mut submission);
     }
-    if profile.takes(ShortCut::Crop) && known_depth.is_none() {
+    if profile.takes(ShortCut::Crop) && known_depth.is_none() && submission.lent == Aspects::NONE {
         crop::rewrite(&mut submission);
     }
     let sorts_layers = profile.takes(ShortCut::SortedLayers)

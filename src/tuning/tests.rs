@@ -28,7 +28,10 @@ fn rings(keys: &str, floor: &str) -> Scene {
 /// What a rewrite may change.
 fn outline_of(submission: &Submission) -> String {
     let Submission { plan, render_area, resumes, encodes_in_shader, .. } = submission;
-    let passes = plan.passes().into_iter().map(|it| (it.draws.primitives(), it.scissor, it.peel));
+    let passes = plan
+        .passes()
+        .into_iter()
+        .map(|it| (it.draws.primitives(), it.scissor, it.peel, it.stencil));
     format!("{:?}", (plan.format, render_area, resumes, encodes_in_shader, Vec::from_iter(passes)))
 }
 
@@ -39,11 +42,12 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
     let (crowd, stage) = (rings("", ""), rings("outline = {}", floor));
     let (glass, wires) = (rings("color = '#ff800080'", ""), rings("lines = {}", ""));
     // The kinds of culling that read from the device are parts of triangle culling.
-    let cases: [(&[ShortCut], &[ShortCut], &Scene); 13] = [
+    let cases: [(&[ShortCut], &[ShortCut], &Scene); 14] = [
         (&[], &[DeadSteps], &stage),
         (&[], &[Crop], &crowd),
         (&[], &[SilhouetteLoops], &stage),
         (&[], &[MarkByComplement], &stage),
+        (&[], &[SharedViews], &stage),
         (&[], &[MirrorScissor], &stage),
         (&[], &[NoStencil], &crowd),
         (&[], &[SortedLayers], &glass),
@@ -69,7 +73,7 @@ fn each_rewrite_changes_a_dense_plan_and_not_its_frame() {
         let mut renderers = [open(without), open(with)];
         // A driver that cannot take a short cut does not have it in its profile.
         if !with.iter().all(|&it| renderers[1].gpu.profile().takes(it)) {
-            assert_eq!(with, [SortedLayers]);
+            assert!(matches!(with, [SortedLayers | SharedViews]));
             continue;
         }
         for msaa in [1, 4] {

@@ -4,7 +4,9 @@
 use glam::DVec3;
 use serde_json::json;
 use zstencil::scene::Description;
-use zstencil::{Camera, DeviceOptions, Frame, Mechanism, Options, Renderer, Scene, Tuning};
+use zstencil::{
+    Camera, DeviceOptions, Frame, FrameRef, Mechanism, Options, Renderer, Scene, Tuning,
+};
 
 use crate::kit::{self, build, describe, label, lit};
 use crate::models;
@@ -147,6 +149,32 @@ fn a_frame_of_a_batch_equals_the_same_frame_alone() {
             alone.render_from(&scene, camera, &small()).unwrap() == frames[index],
             "camera {index}"
         );
+    }
+}
+
+/// The device linearises depth that is lent, and the host depth that is copied. The two must agree to the last bit.
+#[test]
+fn a_frame_that_is_lent_equals_the_frame_that_is_copied() {
+    let mut renderer = renderer_with(DeviceOptions { tuning: Tuning::Gpu, ..Default::default() });
+    let settings = kit::settings(&renderer).into_iter().zip([1, 4].into_iter().cycle());
+    for (seed, (options, msaa)) in (60..).zip(settings) {
+        let mut scene = lit(anything(seed, true));
+        if seed % 3 == 0 {
+            // Such a picture cannot be lent, since the host must divide it by its alpha.
+            scene.background = describe(json!({ "background": "#20408080" })).background;
+        }
+        let (scene, options) = (build(&scene), Options { msaa, ..options });
+        let mut cameras: Vec<_> = tour(&mut Dice::new(seed), 3.0).into_iter().step_by(3).collect();
+        cameras[1].size = Some(zstencil::Size::new(201, 77));
+        let mut lent = Vec::new();
+        let keep = |_, frame: FrameRef| {
+            lent.push(Frame::from(frame));
+            Ok(())
+        };
+        renderer.lend_each(&scene, &cameras, &options, keep).unwrap();
+        let copied = batch(&mut renderer, &scene, &cameras, &options);
+        assert!(copied.iter().any(|frame| frame.depth.iter().any(|&depth| depth > 0.0)));
+        assert!(lent == copied, "seed {seed}, {}", label(&options));
     }
 }
 

@@ -11,27 +11,22 @@ use rustc_hash::FxHashMap;
 
 use crate::error::Result;
 use crate::gpu::commands::{Commands, Use};
+use crate::gpu::compute::{ComputePipeline, ComputeProgram};
 use crate::gpu::descriptors::{DescriptorSet, Layouts, set_layout};
 use crate::gpu::device::{Device, Owned};
 use crate::gpu::memory::{Buffer, Image, levels};
-use crate::gpu::shaders::{Shader, spirv};
 
 const BINDINGS: [vk::DescriptorType; 1] = [vk::DescriptorType::STORAGE_BUFFER];
-
-/// The pixels that one work group takes, as in each of the shaders.
-pub const GROUP: u32 = 64;
 
 /// The push constants: left, top and width.
 pub type Area = [u32; 3];
 
-/// The file of a compute shader, and its specialization constants.
-type Program = (&'static str, [u32; 2]);
-
 pub(in crate::gpu) struct Compute {
     pub commands: Commands,
-    pipelines: FxHashMap<Program, Owned<vk::Pipeline>>,
-    layout: Owned<vk::PipelineLayout>,
+    pipelines: FxHashMap<ComputeProgram, ComputePipeline>,
     set: DescriptorSet,
+    /// Those of the buffer's set and of two images' sets.
+    set_layouts: [vk::DescriptorSetLayout; 3],
     _storage: Owned<vk::DescriptorSetLayout>,
     /// The shader writes its answers here, and may find its input here too.
     pub buffer: Buffer,
@@ -40,18 +35,8 @@ pub(in crate::gpu) struct Compute {
 impl Compute {
     pub fn new(device: &Arc<Device>, layouts: &Layouts) -> Result<Self> {
         let storage = set_layout(device, "storage set", &BINDINGS)?;
-        let sets = [*storage, *layouts.image, *layouts.image];
-        let area = [vk::PushConstantRange {
-            stage_flags: vk::ShaderStageFlags::COMPUTE,
-            offset: 0,
-            size: size_of::<Area>() as u32,
-        }];
-        let info =
-            vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&area);
-        // SAFETY: the set layouts are alive.
-        let layout = unsafe { device.raw.create_pipeline_layout(&info, None) };
         Ok(Self {
-            layout: device.own("compute", layout)?,
+            set_layouts: [*storage, *layouts.image, *layouts.image],
             commands: Commands::new(device, "compute")?,
             pipelines: FxHashMap::default(),
             set: DescriptorSet::new("compute", &storage, &BINDINGS)?,
@@ -81,31 +66,21 @@ impl Compute {
     /// Dispatches these work groups, and waits for their answers.
     pub fn run(
         &mut self,
-        program: Program,
+        program: ComputeProgram,
         inputs: &[&DescriptorSet],
         place: Area,
-        [columns, rows]: [u32; 2],
+        groups: [u32; 2],
     ) -> Result<()> {
         let device = self.commands.device();
         let pipeline = match self.pipelines.entry(program) {
-            Entry::Occupied(made) => **made.get(),
-            Entry::Vacant(entry) => **entry.insert(create_pipeline(device, *self.layout, program)?),
+            Entry::Occupied(made) => made.into_mut(),
+            Entry::Vacant(entry) => {
+                entry.insert(ComputePipeline::new(device, program, &self.set_layouts)?)
+            }
         };
-        let (commands, compute) = (self.commands.raw, vk::PipelineBindPoint::COMPUTE);
-        let sets = Vec::from_iter([&self.set].iter().chain(inputs).map(|it| it.raw));
-        // SAFETY: the buffer is recording, and all that it names outlives the wait below.
-        unsafe {
-            device.raw.cmd_bind_pipeline(commands, compute, pipeline);
-            device.raw.cmd_bind_descriptor_sets(commands, compute, *self.layout, 0, &sets, &[]);
-            device.raw.cmd_push_constants(
-                commands,
-                *self.layout,
-                vk::ShaderStageFlags::COMPUTE,
-                0,
-                cast_slice(&place),
-            );
-            device.raw.cmd_dispatch(commands, columns, rows, 1);
-        }
+        let sets = [&[&self.set], inputs].concat();
+        // SAFETY: `begin` has started the recording, and all that it names outlives the wait below.
+        unsafe { pipeline.dispatch(&self.commands, &sets, cast_slice(&place), groups) };
         let written = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
         self.commands.memory_barrier(written, (Stage::HOST, Access::HOST_READ));
         self.commands.submit(Default::default())?;
@@ -116,23 +91,4 @@ impl Compute {
 fn storage_buffer(device: &Arc<Device>, size: usize) -> Result<Buffer> {
     let usage = vk::BufferUsageFlags::STORAGE_BUFFER;
     Buffer::new(device, "compute", size, usage, MemoryLocation::GpuToCpu)
-}
-
-fn create_pipeline(
-    device: &Arc<Device>,
-    layout: vk::PipelineLayout,
-    (file, constants): Program,
-) -> Result<Owned<vk::Pipeline>> {
-    let name = "a compute pipeline";
-    let code = spirv(file, &[]);
-    let shader =
-        Shader::new(device, name, vk::ShaderStageFlags::COMPUTE, code, cast_slice(&constants))?;
-    let specialization = shader.specialization();
-    let info = vk::ComputePipelineCreateInfo::default()
-        .stage(shader.stage(&specialization))
-        .layout(layout);
-    // SAFETY: all that `info` points to outlives the call.
-    let created =
-        unsafe { device.raw.create_compute_pipelines(vk::PipelineCache::null(), &[info], None) };
-    device.own(name, created.map(|pipelines| pipelines[0]).map_err(|(_, error)| error))
 }

@@ -3,10 +3,11 @@
 use ash::vk;
 use bytemuck::{Pod, Zeroable, cast_slice};
 
-use super::compute::{Area, Compute, GROUP};
+use super::compute::{Area, Compute};
 use crate::error::Result;
 use crate::gpu::ShortCut;
 use crate::gpu::commands::Use;
+use crate::gpu::compute::GROUP;
 use crate::gpu::descriptors::Layouts;
 use crate::gpu::device::Device;
 use crate::gpu::target::{Target, TargetSpec};

@@ -1,10 +1,11 @@
 //! Depth and stencil for the host to cull against, under MSAA. A compute shader reads the snapshot, and sums up each
 //! pixel's samples in one value.
 
-use super::compute::{Compute, GROUP};
+use super::compute::Compute;
 use crate::error::Result;
 use crate::geometry::Rect;
 use crate::gpu::commands::Use;
+use crate::gpu::compute::GROUP;
 use crate::gpu::target::Target;
 
 /// What to find out about each pixel. Either answer takes four bytes.

@@ -21,6 +21,8 @@ pub fn shared(key: &PipelineKey) -> PipelineKey {
     PipelineKey {
         cull_mode: vk::CullModeFlags::NONE,
         front_face: vk::FrontFace::COUNTER_CLOCKWISE,
+        // The amount of bias is set by a command in any case, and is zero for a pass that has none.
+        depth_bias: true,
         depth_test: None,
         depth_write: false,
         stencil: None,

@@ -43,8 +43,7 @@ pub fn suits(plan: &Plan, gpu: &Gpu) -> bool {
 
 fn draws_plain_surfaces(plan: &Plan, pass: &Pass) -> bool {
     let is_even = |MeshDraw { elements, material, .. }: &MeshDraw| {
-        let varies = material.has_detail() || material.vertex_colors || material.translucent;
-        matches!(elements, Elements::Triangles(_)) && !varies
+        matches!(elements, Elements::Triangles(_)) && material.is_even()
     };
     let is_cut = pass.clip_plane.is_some() || pass.scissor_shows || pass.stencil_enabled();
     let has_own_shader = pass.projector.is_some() || pass.wire.is_some() || pass.peel;

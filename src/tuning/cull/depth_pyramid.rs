@@ -43,7 +43,7 @@ impl DepthPyramid {
 
     /// Of the depth that a submission has read back.
     pub fn of(readback: &Readback, to_nearness: impl Fn(f32) -> f32) -> Self {
-        let Submission { plan, read_area, .. } = &readback.submission;
+        let Submission { plan, read_area, .. } = &*readback.submission;
         let mut nearness = Vec::with_capacity(read_area.size().pixels() + Self::PADDING);
         nearness.resize(read_area.size().pixels(), 0.0);
         readback.depth(0..nearness.len(), &mut nearness, to_nearness);
