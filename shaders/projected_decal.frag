@@ -15,8 +15,8 @@ layout(location = 0) out vec4 result;
 const float SLACK = 1e-4;
 
 // One bit for each sample that lies in the box, on a surface that faces the projector.
-int painted_samples(vec3 in_box, vec3 normal) {
-    vec3 box_across = dFdx(in_box), box_down = dFdy(in_box), normal_across = dFdx(normal), normal_down = dFdy(normal);
+int painted_samples(vec3 in_box, vec3 box_across, vec3 box_down, vec3 normal) {
+    vec3 normal_across = dFdx(normal), normal_down = dFdy(normal);
     vec2 from = place_of_inputs();
     int painted = 0;
     for (int i = 0; i < SAMPLES; i++) {
@@ -30,14 +30,14 @@ int painted_samples(vec3 in_box, vec3 normal) {
 void main() {
     // Derivatives need the neighbouring fragments, so they come before any discard.
     vec3 in_box = projected(eye_position), normal = seen_normal();
-    vec2 across = dFdx(in_box.xy), down = dFdy(in_box.xy);
-    int painted = painted_samples(in_box, normal);
+    vec3 across = dFdx(in_box), down = dFdy(in_box);
+    int painted = painted_samples(in_box, across, down, normal);
     if (painted == 0 || (DISCS && is_outside_disc())) discard;
     gl_SampleMask[0] = painted;
 
     // A pixel on the edge may have its centre outside the box, where the texture would begin again.
     vec2 uv = clamp(in_box.xy, 0.0, 1.0);
-    vec4 color = TEXTURED ? base_color * textureGrad(base_color_texture, uv, across, down) : base_color;
+    vec4 color = TEXTURED ? base_color * textureGrad(base_color_texture, uv, across.xy, down.xy) : base_color;
     test_fragment();
     if (LIGHT_COUNT > 0) color.rgb *= brightness(eye_position, normal);
     result = output_material(color);

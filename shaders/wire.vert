@@ -6,6 +6,7 @@
 #include "color.glsl"
 #include "lighting.glsl"
 #include "mesh_vertex.glsl"
+#include "gouraud.glsl"
 
 layout(location = 11) in vec2 barycentric;
 
@@ -15,14 +16,10 @@ layout(location = 1) out vec3 back_color;
 layout(location = 2) out vec3 barycentric_and_w;
 layout(location = 3) flat out vec4 ink;
 
-vec3 lit(vec3 position, vec3 normal) {
-    return instance_color.rgb * (LIGHT_COUNT > 0 ? brightness(position, normal) : 1.0) + instance_emission;
-}
-
 void main() {
     vec3 eye_position = place_vertex(), eye_normal = unit(normal * normal_matrix);
     barycentric_and_w = vec3(barycentric, gl_Position.w);
     ink = output_color(pass.paint);
-    if (OWN_COLOR) front_color = lit(eye_position, eye_normal);
-    if (TWO_SIDED) back_color = lit(eye_position, -eye_normal);
+    if (OWN_COLOR) front_color = lit_color(eye_position, eye_normal);
+    if (TWO_SIDED) back_color = lit_color(eye_position, -eye_normal);
 }

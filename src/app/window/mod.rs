@@ -233,7 +233,7 @@ impl Open {
         {
             *left -= 1;
         }
-        let delay = match self.screen.present(size, shapes)? {
+        let delay = match self.screen.present(size, self.viewer.settings.options.size, shapes)? {
             Presented::Shown => panel_delay,
             Presented::Missed => RETRY,
             Presented::Minimised => Duration::MAX,
@@ -263,6 +263,7 @@ impl Open {
             primitives: context.tessellate(output.shapes, output.pixels_per_point),
             textures: output.textures_delta,
             pixels_per_point: output.pixels_per_point,
+            backdrop: context.global_style().visuals.panel_fill,
         };
         (shapes, delay.unwrap_or(Duration::MAX))
     }

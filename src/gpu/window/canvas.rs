@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use ash::vk::{self, ImageAspectFlags as Aspect, ImageUsageFlags as Usage};
+use egui::Color32;
 use gpu_allocator::MemoryLocation;
 
+use super::is_srgb;
 use crate::error::Result;
 use crate::geometry::Size;
 use crate::gpu::commands::{Commands, Use};
@@ -86,21 +88,27 @@ impl Canvas {
         self.commands.submit(Default::default())
     }
 
-    /// Fills a swapchain image: the picture at its top left, pixel for pixel, and black elsewhere.
-    pub fn copy_to(&self, commands: &Commands, window: vk::Image, window_size: Size) {
+    /// Fills a swapchain image: the picture at its top left, pixel for pixel, and `backdrop` elsewhere. The picture keeps
+    /// within `room`, which must be no larger than the image.
+    pub fn copy_to(&self, commands: &Commands, window: vk::Image, room: Size, backdrop: Color32) {
         let (device, layout) = (&commands.device().raw, Use::COPY_TO.layout);
         // The submit waits for the image at the transfer stage. Naming that stage here keeps the
         // change of layout from starting while the window system still reads the image.
         let acquired = Use { stage: vk::PipelineStageFlags::TRANSFER, ..Use::NEW };
         commands.transition(window, whole(), acquired, Use::COPY_TO);
-        let black = vk::ClearColorValue { float32: [0.0, 0.0, 0.0, 1.0] };
+        // An sRGB format takes a linear colour, and encodes it.
+        let float32 = match is_srgb(self.format) {
+            true => egui::Rgba::from(backdrop).to_array(),
+            false => backdrop.to_normalized_gamma_f32(),
+        };
+        let color = vk::ClearColorValue { float32 };
         // SAFETY: the image can be copied to, and has this layout.
-        unsafe { device.cmd_clear_color_image(commands.raw, window, layout, &black, &[whole()]) };
+        unsafe { device.cmd_clear_color_image(commands.raw, window, layout, &color, &[whole()]) };
 
         let Some(Held { image: canvas, size, .. }) = &self.held else { return };
         // The copy writes over what the clear wrote.
         commands.transition(window, whole(), Use::COPY_TO, Use::COPY_TO);
-        let shared = size.rect().intersection(window_size.rect());
+        let shared = size.rect().intersection(room.rect());
         let region = vk::ImageCopy::default()
             .src_subresource(level(Aspect::COLOR, 0))
             .dst_subresource(level(Aspect::COLOR, 0))

@@ -103,8 +103,9 @@ impl Screen {
         self.canvas.upload(size, pixels)
     }
 
-    /// Draws one frame of a window of this size: the picture at its top left, and `shapes` over it.
-    pub fn present(&mut self, size: Size, mut shapes: Shapes) -> Result<Presented> {
+    /// Draws one frame of a window of this size: the picture at its top left, and `shapes` over it. After a resize the
+    /// last picture may be larger than the `room` that there is for it now, and is cut off.
+    pub fn present(&mut self, size: Size, room: Size, mut shapes: Shapes) -> Result<Presented> {
         // egui tells of each change to a texture once, so even a frame that is missed must take it.
         self.overlay.update_textures(&mut shapes.textures)?;
         self.fit_swapchain(size)?;
@@ -116,7 +117,8 @@ impl Screen {
         let image = &swapchain.images[index];
 
         commands.begin()?;
-        self.canvas.copy_to(commands, image.raw, swapchain.size);
+        let room = room.rect().intersection(swapchain.size.rect()).size();
+        self.canvas.copy_to(commands, image.raw, room, shapes.backdrop);
         self.overlay.draw(commands, *image.framebuffer, swapchain.size, &shapes)?;
         commands.submit(
             vk::SubmitInfo::default()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags as Access, ImageLayout as Layout, PipelineStageFlags as Stage};
 use egui::epaint::ImageDelta;
-use egui::{ClippedPrimitive, ColorImage, ImageData, TextureId, TexturesDelta};
+use egui::{ClippedPrimitive, Color32, ColorImage, ImageData, TextureId, TexturesDelta};
 use egui_ash_renderer::allocator::GpuAllocator;
 use egui_ash_renderer::{Options, RenderMode, Renderer};
 
@@ -21,6 +21,8 @@ pub struct Shapes {
     pub primitives: Vec<ClippedPrimitive>,
     pub textures: TexturesDelta,
     pub pixels_per_point: f32,
+    /// What the window is cleared to, around the picture.
+    pub backdrop: Color32,
 }
 
 pub struct Overlay {

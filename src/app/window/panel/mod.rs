@@ -77,10 +77,16 @@ impl Panel {
         input::pointer(&picture, viewer);
 
         if visible {
-            let panel = egui::Panel::right("panel").exact_size(WIDTH).resizable(false);
+            // The window is cleared to the panel's colour, since on lavapipe a clear is far cheaper than a painted rectangle.
+            let unfilled = egui::Frame::side_top_panel(ui.style()).fill(Color32::TRANSPARENT);
+            let panel =
+                egui::Panel::right("panel").exact_size(WIDTH).resizable(false).frame(unfilled);
             panel.show(ui, |ui| self.contents(ui, viewer));
             if let Some(index) = lesson {
-                let panel = egui::Panel::bottom("lesson").exact_size(text_height).resizable(false);
+                let panel = egui::Panel::bottom("lesson")
+                    .exact_size(text_height)
+                    .resizable(false)
+                    .frame(unfilled);
                 panel.show(ui, |ui| lesson::show(ui, viewer, index));
             }
             cards::legend(ui, area, viewer);
