@@ -5,12 +5,12 @@
 use std::sync::Arc;
 
 use crate::error::Result;
-use crate::geometry::{Rect, Size};
+use crate::geometry::Rect;
 use crate::plan::{Dilation, Draws, Pass, Step};
 use crate::tuning::pending::Pending;
 use crate::tuning::pixels::Pixels;
 
-/// In pixels each way. lavapipe shades blocks of this size.
+/// In pixels each way. lavapipe shades whole blocks of this size, so a tile that lay across four of them would cost four times as much.
 const TILE: u32 = 4;
 /// A smaller dilation is drawn sooner than the stencil is read.
 const FEWEST_PIXELS: usize = 10_000;
@@ -81,7 +81,7 @@ fn near_edge(marks: &[u8], &Dilation { area, radius, .. }: &Dilation) -> Tiles {
     tiles
 }
 
-/// A choice among the tiles of an area.
+/// A choice among the tiles that touch an area. They lie on a grid that starts at the corner of the image.
 #[derive(Clone)]
 struct Tiles {
     area: Rect,
@@ -91,23 +91,14 @@ struct Tiles {
 
 impl Tiles {
     fn over(area: Rect) -> Self {
-        let Size { width, height } = area.size();
-        Self {
-            area,
-            chosen: Pixels::none(Rect::new(0, 0, width.div_ceil(TILE), height.div_ceil(TILE))),
-        }
+        Self { area, chosen: Pixels::none(tiles_under(area)) }
     }
 
     /// Chooses every tile that a rectangle touches.
     fn add(&mut self, rect: Rect) {
-        let (area, rect) = (self.area, rect.intersection(self.area));
+        let rect = rect.intersection(self.area);
         if !rect.is_empty() {
-            self.chosen.add(Rect {
-                left: (rect.left - area.left) / TILE,
-                top: (rect.top - area.top) / TILE,
-                right: (rect.right - area.left).div_ceil(TILE),
-                bottom: (rect.bottom - area.top).div_ceil(TILE),
-            });
+            self.chosen.add(tiles_under(rect));
         }
     }
 
@@ -126,9 +117,19 @@ impl Tiles {
     /// One rectangle of pixels for each run of chosen tiles in a row.
     fn runs(&self) -> Arc<[Rect]> {
         let in_pixels = |run: Rect| {
-            let (left, top) = (self.area.left + run.left * TILE, self.area.top + run.top * TILE);
-            Rect::new(left, top, run.size().width * TILE, TILE).intersection(self.area)
+            Rect::new(run.left * TILE, run.top * TILE, run.size().width * TILE, TILE)
+                .intersection(self.area)
         };
         self.chosen.runs().map(in_pixels).collect()
+    }
+}
+
+/// The columns and rows of the tiles that some pixels touch.
+fn tiles_under(Rect { left, top, right, bottom }: Rect) -> Rect {
+    Rect {
+        left: left / TILE,
+        top: top / TILE,
+        right: right.div_ceil(TILE),
+        bottom: bottom.div_ceil(TILE),
     }
 }
