@@ -213,7 +213,8 @@ impl Renderer {
             frame = frame.with_lent(&self.gpu.wait_in_place(in_flight)?);
         }
         receive(frame)?;
-        held.into_iter().try_for_each(|in_flight| self.gpu.wait(in_flight).map(drop))
+        // This frees their buffers for later frames.
+        self.timed(|renderer| held.into_iter().try_for_each(|it| renderer.gpu.wait(it).map(drop)))
     }
 
     fn draw_amodal(&mut self, shot: &Shot, arrays: &mut FrameMut) -> Result<()> {
