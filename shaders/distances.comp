@@ -2,6 +2,7 @@
 // Linearises depth: turns each stored depth into a distance along the view axis, and the far plane's into 0. It gives the very
 // bits that `DistanceTerms::distance` in src/state/depth_buffer.rs gives on the host, so that a frame's depth is the same
 // whichever of the two has done it. `precise` forbids fusing a product and a sum, which would round once and not twice.
+// It counts on sums and products being rounded to the nearest float, which is usual, although Vulkan 1.0 does not promise it.
 
 layout(local_size_x = 64) in;
 

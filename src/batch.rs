@@ -54,8 +54,9 @@ impl Renderer {
         })
     }
 
-    /// The same as [`Self::render_each`], for a `receive` that only reads its frames. On a GPU that is faster, because colour,
-    /// depth and stencil are lent where the device has put them, and are not copied.
+    /// The same as [`Self::render_each`], for a `receive` that only reads its frames. On a GPU it spares the host a copy: colour,
+    /// depth and stencil are lent where the device has put them. Ids and normals are still copied, and so is all that is drawn
+    /// along with them, a picture with a translucent background, and depth of a fixed-point format.
     pub fn lend_each(
         &mut self,
         scene: &Scene,
@@ -69,11 +70,10 @@ impl Renderer {
             });
         }
         let batch = Batch { delivery: Delivery::Lent, ..Batch::new(scene, cameras, options) };
-        let mut converted = Frame::default();
+        let mut copied = Frame::default();
         batch.overlapped(self, |renderer, index, started| {
-            renderer.lend(started, &mut converted, |frame| {
-                receive(index, frame).map_err(Error::Stopped)
-            })
+            renderer
+                .lend(started, &mut copied, |frame| receive(index, frame).map_err(Error::Stopped))
         })
     }
 

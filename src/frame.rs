@@ -3,7 +3,7 @@
 mod lent;
 mod read;
 
-pub use lent::{FrameRef, lendable};
+pub use lent::{FrameRef, can_be_lent};
 
 use crate::error::{Result, ensure};
 use crate::geometry::Size;

@@ -78,7 +78,8 @@ impl Job {
     }
 
     pub fn delivered(self, delivery: Delivery) -> Self {
-        Self { delivery, ..self }
+        // Adaptive MSAA paints over its first picture, which must therefore be a copy.
+        if self.is_adaptive { self } else { Self { delivery, ..self } }
     }
 
     /// How much of the frame it needs. Every technique uses the stencil, but only the opaque surfaces

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use crate::compose::{AmodalPlan, Rasterizer, Scope, amodal_plans, compose};
 use crate::error::{Result, ensure};
-use crate::frame::{Frame, FrameMut, FrameRef, Lengths, lendable};
+use crate::frame::{Frame, FrameMut, FrameRef, Lengths, can_be_lent};
 use crate::geometry::{SOLID_ALPHA, Size};
 use crate::gpu::{Adapter, Aspects, DeviceOptions, Gpu, InFlight, Submission};
 use crate::job::{Delivery, Job};
@@ -42,6 +42,7 @@ struct Drawing {
     in_flight: InFlight,
     /// Its plan, if the edges of its picture are to be drawn again with MSAA.
     edges: Option<Plan>,
+    is_lent: bool,
 }
 
 impl Renderer {
@@ -134,10 +135,9 @@ impl Renderer {
     fn draw(&mut self, job: Job, plan: Plan, options: &Options) -> Result<Drawing> {
         let edges = job.is_adaptive.then(|| plan.clone());
         let mut submission = job.submission(plan);
-        if job.delivery == Delivery::Lent {
-            submission.lent = lendable(&submission, self.adapter());
-        }
-        Ok(Drawing { job, in_flight: self.submit(submission, options)?, edges })
+        let is_lent = job.delivery == Delivery::Lent && can_be_lent(&submission, self.adapter());
+        submission.is_lent = is_lent;
+        Ok(Drawing { job, in_flight: self.submit(submission, options)?, edges, is_lent })
     }
 
     /// Waits for each drawing of a frame, and reads it into `arrays`.
@@ -192,23 +192,26 @@ impl Renderer {
         self.finish(started, &mut arrays)
     }
 
-    /// [`Self::finish`], for a frame that was started to be lent. `converted` takes only the arrays that cannot be.
+    /// [`Self::finish`], for a frame that was started to be lent. The drawings that cannot be lent are read
+    /// into `copied`.
     pub(crate) fn lend(
         &mut self,
         Started { shot, lengths, drawings }: Started,
-        converted: &mut Frame,
+        copied: &mut Frame,
         receive: impl FnOnce(FrameRef) -> Result<()>,
     ) -> Result<()> {
         let mut held = Vec::new();
         self.timed(|renderer| {
-            let mut arrays = converted.sized(shot.size, lengths);
+            let mut arrays = copied.sized(shot.size, lengths);
             for drawing in drawings {
-                let in_flight = held.push_mut(renderer.with_every_layer(drawing, &shot)?.in_flight);
-                arrays.read(&renderer.gpu.wait_in_place(in_flight)?);
+                match renderer.with_every_layer(drawing, &shot)? {
+                    Drawing { in_flight, is_lent: true, .. } => held.push(in_flight),
+                    drawing => renderer.read(drawing, &mut arrays, shot.options)?,
+                }
             }
             renderer.draw_amodal(&shot, &mut arrays)
         })?;
-        let mut frame = FrameRef::from(&*converted);
+        let mut frame = FrameRef::from(&*copied);
         for in_flight in &mut held {
             frame = frame.with_lent(&self.gpu.wait_in_place(in_flight)?);
         }

@@ -4,7 +4,7 @@
 use super::Frame;
 use super::read::is_opaque;
 use crate::geometry::Size;
-use crate::gpu::{Adapter, Aspects, Readback, Submission, can_linearise};
+use crate::gpu::{Adapter, Readback, Submission, can_linearise};
 
 /// The arrays of a [`Frame`], in memory that belongs to the renderer: see
 /// [`Renderer::lend_each`](crate::Renderer::lend_each).
@@ -45,7 +45,7 @@ impl From<FrameRef<'_>> for Frame {
 impl<'a> FrameRef<'a> {
     /// The same frame, with the arrays that a submission has lent in place of its own.
     pub(crate) fn with_lent(self, readback: &Readback<'a>) -> Self {
-        let lent = readback.submission.lent;
+        let lent = readback.submission.keep;
         Self {
             color: if lent.color { readback.color() } else { self.color },
             depth: if lent.depth { readback.distances() } else { self.depth },
@@ -55,12 +55,11 @@ impl<'a> FrameRef<'a> {
     }
 }
 
-/// The images of a submission that the device can leave just as a frame has them. The host still converts the others.
-pub fn lendable(Submission { plan, keep, .. }: &Submission, adapter: &Adapter) -> Aspects {
-    Aspects {
-        color: keep.color && is_opaque(plan),
-        depth: keep.depth && can_linearise(adapter, plan),
-        stencil: keep.stencil && plan.format.has_stencil(),
-        g_buffer: false,
-    }
+/// Whether the device can leave every image of a submission just as a frame has it. If the host must convert one, as it does
+/// a G-buffer, it is better to read back only the part of the images that is drawn in, and to copy that.
+pub fn can_be_lent(Submission { plan, keep, .. }: &Submission, adapter: &Adapter) -> bool {
+    (!keep.color || is_opaque(plan))
+        && (!keep.depth || can_linearise(adapter, plan))
+        && (!keep.stencil || plan.format.has_stencil())
+        && !keep.g_buffer
 }

@@ -8,10 +8,10 @@ use crate::gpu::{GBuffer, Readback, Submission};
 use crate::plan::{Paint, Plan, Step};
 
 impl FrameMut<'_> {
-    /// Takes over what a submission kept, but for what it lends.
+    /// Takes over what a submission kept.
     pub(crate) fn read(&mut self, readback: &Readback) {
-        let submission @ Submission { plan, keep, lent, .. } = &*readback.submission;
-        if keep.color && !lent.color {
+        let submission @ Submission { plan, keep, .. } = &*readback.submission;
+        if keep.color {
             let background = Rgba::from_linear(plan.background).0;
             spread(submission, self.color, background, |row, out| {
                 out.copy_from_slice(&readback.color()[row])
@@ -22,11 +22,11 @@ impl FrameMut<'_> {
                 self.color.iter_mut().for_each(|pixel| pixel[3] = 255);
             }
         }
-        if keep.depth && !lent.depth {
+        if keep.depth {
             let to_distance = plan.mapping.to_distance();
             spread(submission, self.depth, 0.0, |row, out| readback.depth(row, out, to_distance));
         }
-        if keep.stencil && !lent.stencil {
+        if keep.stencil {
             spread(submission, self.stencil, 0, |row, out| {
                 out.copy_from_slice(&readback.stencil()[row])
             });

@@ -30,12 +30,13 @@ impl ComputePipeline {
     pub fn new(
         device: &Arc<Device>,
         (file, constants): ComputeProgram,
-        sets: &[vk::DescriptorSetLayout],
+        sets: &[&Owned<vk::DescriptorSetLayout>],
     ) -> Result<Self> {
         let stage = vk::ShaderStageFlags::COMPUTE;
         let push = [vk::PushConstantRange { stage_flags: stage, offset: 0, size: PUSH_BYTES }];
+        let sets = Vec::from_iter(sets.iter().map(|&layout| **layout));
         let info =
-            vk::PipelineLayoutCreateInfo::default().set_layouts(sets).push_constant_ranges(&push);
+            vk::PipelineLayoutCreateInfo::default().set_layouts(&sets).push_constant_ranges(&push);
         // SAFETY: the set layouts are alive.
         let layout = device.own(file, unsafe { device.raw.create_pipeline_layout(&info, None) })?;
 

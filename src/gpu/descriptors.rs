@@ -25,7 +25,7 @@ const FRAME_BINDINGS: [DescriptorType; 3] = [
     DescriptorType::UNIFORM_BUFFER_DYNAMIC,
     DescriptorType::STORAGE_BUFFER,
 ];
-const IMAGE_BINDINGS: [DescriptorType; 1] = [DescriptorType::COMBINED_IMAGE_SAMPLER];
+pub const IMAGE_BINDINGS: [DescriptorType; 1] = [DescriptorType::COMBINED_IMAGE_SAMPLER];
 
 /// Every graphics pipeline has the same layout, so a set stays bound when the pipeline changes.
 pub struct Layouts {

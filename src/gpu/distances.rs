@@ -31,8 +31,9 @@ pub struct Distances {
 
 /// Whether the device can give the very distances that the host would. The shader reads floating-point depth only.
 pub fn can_linearise(adapter: &Adapter, plan: &Plan) -> bool {
-    // The shader's view of the read-back buffer begins with the picture, which has as many bytes as depth.
-    let range = 2 * 4 * plan.size.pixels() + 128;
+    // The shader's view of the read-back buffer begins with the picture, which has as many bytes as depth. Each of the
+    // two starts on a multiple of 64 bytes.
+    let range = 2 * 4 * plan.size.pixels() + 2 * 64;
     plan.format.fixed_bits().is_none()
         && plan.mapping.distance_terms().are_moderate()
         && range <= adapter.limits.max_storage_buffer_range as usize
@@ -42,7 +43,7 @@ impl Distances {
     pub fn new(device: &Arc<Device>) -> Result<Self> {
         let layout = set_layout(device, "distances", &BINDINGS)?;
         Ok(Self {
-            pipeline: ComputePipeline::new(device, ("distances.comp", [0; 2]), &[*layout])?,
+            pipeline: ComputePipeline::new(device, ("distances.comp", [0; 2]), &[&layout])?,
             set: DescriptorSet::new("distances", &layout, &BINDINGS)?,
             _set_layout: layout,
             stored: stored_buffer(device, 0)?,

@@ -58,7 +58,7 @@ impl FrameResources {
     /// Starts recording, with the plan's data in place and room for its results.
     pub fn begin(
         &mut self,
-        Submission { plan, fragment_room, lent, .. }: &Submission,
+        Submission { plan, fragment_room, is_lent, .. }: &Submission,
         upload: &UploadLayout,
         readback: &ReadbackLayout,
     ) -> Result<()> {
@@ -78,7 +78,7 @@ impl FrameResources {
         if self.readback.size < readback.size {
             self.readback = readback_buffer(device, readback.size)?;
         }
-        if let (true, Some(offset)) = (lent.depth, readback.images.depth) {
+        if let (true, Some(offset)) = (is_lent, readback.images.depth) {
             let distances = match &mut self.distances {
                 Some(distances) => distances,
                 none => none.insert(Distances::new(device)?),

@@ -18,9 +18,9 @@ pub struct Submission {
     pub g_buffer: Option<GBuffer>,
     /// What must outlive the last render pass. It is read back.
     pub keep: Aspects,
-    /// The part of that which the host will use where it lies in the read-back buffer. All of the image must then be read, and
-    /// the device turns depth into distance: see `frame/lent.rs`.
-    pub lent: Aspects,
+    /// The host will use those images where they lie in the read-back buffer. All their pixels must then be read, and the
+    /// device turns depth into distance: see `frame/lent.rs`.
+    pub is_lent: bool,
 
     // `tuning/` alone changes the fields from here on.
     /// The pixels that are cleared and drawn to. No scissor may reach past them.
@@ -140,7 +140,7 @@ impl Submission {
             color,
             g_buffer: None,
             keep,
-            lent: Aspects::NONE,
+            is_lent: false,
             render_area: plan.size.rect(),
             read_area: plan.size.rect(),
             resumes: false,
@@ -166,7 +166,7 @@ impl Submission {
         // A copy to a buffer cannot take a multisampled image, and only colour is resolved.
         let can_be_read = self.plan.samples == 1
             || !(self.keep.depth || self.keep.stencil || self.g_buffer.is_some());
-        let can_be_lent = self.lent == Aspects::NONE || self.read_area == self.plan.size.rect();
+        let can_be_lent = !self.is_lent || self.read_area == self.plan.size.rect();
         ensure!(
             in_image(self.render_area) && in_image(self.read_area) && can_be_read && can_be_lent,
             BadInput,

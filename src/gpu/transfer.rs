@@ -58,10 +58,10 @@ impl<'a> Copier<'a> {
     }
 
     /// Reads back what the submission keeps, and lets the host see it once the fence has signalled.
-    pub fn read_back(&self, Submission { plan, read_area, lent, .. }: &Submission) {
+    pub fn read_back(&self, Submission { plan, read_area, is_lent, .. }: &Submission) {
         let mut offsets = self.layout.images;
         // The host converts depth as it copies it. Depth that is lent is not copied, so the device converts it.
-        let lent_depth = offsets.depth.take_if(|_| lent.depth);
+        let lent_depth = offsets.depth.take_if(|_| *is_lent);
         self.copy_to_buffer(*read_area, self.readback, offsets);
         if let Some((distances, offset)) = self.distances.zip(lent_depth) {
             let depth_alone = Offsets { depth: Some(0), ..Offsets::default() };

@@ -21,7 +21,7 @@ mod silhouette_loops;
 mod tests;
 
 use crate::error::Result;
-use crate::gpu::{Aspects, ColorTarget, Gpu, ShortCut, Submission};
+use crate::gpu::{ColorTarget, Gpu, ShortCut, Submission};
 use crate::options::{Mechanism, Options};
 use crate::plan::{DepthFormat, Fact, Step};
 use cull::DepthPyramid;
@@ -58,7 +58,7 @@ fn tune_knowing(
     if profile.takes(ShortCut::DeadSteps) {
         dead_steps::rewrite(&mut submission);
     }
-    if profile.takes(ShortCut::Crop) && known_depth.is_none() && submission.lent == Aspects::NONE {
+    if profile.takes(ShortCut::Crop) && known_depth.is_none() && !submission.is_lent {
         crop::rewrite(&mut submission);
     }
     let sorts_layers = profile.takes(ShortCut::SortedLayers)

@@ -85,6 +85,7 @@ impl<'a> Pending<'a> {
             keep,
             read_area,
             will_be_resumed: true,
+            is_lent: false,
             ..self.submission.clone()
         })?;
         (self.submission.resumes, self.submission.counted_earlier) =

@@ -1,7 +1,7 @@
 //! lavapipe compiles the stencil test into the fragment shader, and the clip plane into the vertex shader. A mirror's view
 //! has both and the real view has neither, so each technique would be compiled twice, and compiling is most of the time to a
 //! first picture. This gives the real view's passes a test for level 0 and a clip plane that cuts nothing, so that all views
-//! run the same code.
+//! run the same code. `technique/mirror.rs` explains levels and seals, and `view/bits.rs` the scratch bits.
 
 use ash::vk::{CompareOp, StencilOp};
 use glam::Vec4;
@@ -67,8 +67,9 @@ fn also_testing(test: Stencil, level: u8) -> Stencil {
     }
 }
 
-/// A seal lowers the level by `INVERT`, with another write mask at each level. The scratch bits below the level are zero by
-/// then, so taking 1 from the whole value lowers any level too, and one mask serves all.
+/// A seal lowers the level by `INVERT`, with another write mask at each level, and lavapipe compiles that mask into the shader
+/// too. The scratch bits below the level are zero by then, so taking 1 from the whole value lowers any level as well, and one
+/// mask serves all. The group's fact stays true.
 fn seal_by_decrement(step: &mut Step, level: u8) {
     if let Step::Group(Group { fact: Some(Fact::Mirror { .. }), steps, .. }) = step
         && let Some(Step::Draw(seal)) = steps.last_mut()

@@ -5,7 +5,7 @@ use glam::DVec3;
 use serde_json::json;
 use zstencil::scene::Description;
 use zstencil::{
-    Camera, DeviceOptions, Frame, FrameRef, Mechanism, Options, Renderer, Scene, Tuning,
+    Camera, DeviceOptions, Frame, FrameRef, Mechanism, Options, Outputs, Renderer, Scene, Tuning,
 };
 
 use crate::kit::{self, build, describe, label, lit};
@@ -156,14 +156,16 @@ fn a_frame_of_a_batch_equals_the_same_frame_alone() {
 #[test]
 fn a_frame_that_is_lent_equals_the_frame_that_is_copied() {
     let mut renderer = renderer_with(DeviceOptions { tuning: Tuning::Gpu, ..Default::default() });
-    let settings = kit::settings(&renderer).into_iter().zip([1, 4].into_iter().cycle());
+    let settings = kit::settings(&renderer).into_iter().flat_map(|it| [(it.clone(), 1), (it, 4)]);
     for (seed, (options, msaa)) in (60..).zip(settings) {
         let mut scene = lit(anything(seed, true));
-        if seed % 3 == 0 {
+        if seed == 61 {
             // Such a picture cannot be lent, since the host must divide it by its alpha.
             scene.background = describe(json!({ "background": "#20408080" })).background;
         }
-        let (scene, options) = (build(&scene), Options { msaa, ..options });
+        // Ids are never lent, and nor is what is drawn along with them.
+        let outputs = Outputs { ids: seed == 63, normals: false, ..options.outputs };
+        let (scene, options) = (build(&scene), Options { msaa, outputs, ..options });
         let mut cameras: Vec<_> = tour(&mut Dice::new(seed), 3.0).into_iter().step_by(3).collect();
         cameras[1].size = Some(zstencil::Size::new(201, 77));
         let mut lent = Vec::new();
@@ -281,7 +283,7 @@ fn tuning_keeps_the_wireframe_of_a_model_that_stands_alone() {
         { "model": "dense ring", "scale": 6, "rotation": [20, 0, 10], "color": "#c08040", "lines": { "color": "#0000ff" } },
     ] }));
     // Ids and normals would keep the surface and its wires in passes of their own.
-    let outputs = zstencil::Outputs { ids: false, normals: false, ..small().outputs };
+    let outputs = Outputs { ids: false, normals: false, ..small().outputs };
     let (scene, options) =
         (build(&scene), Options { size: zstencil::Size::new(640, 480), outputs, ..small() });
     let cameras: Vec<_> = tour(&mut Dice::new(1), 3.0).into_iter().step_by(3).collect();

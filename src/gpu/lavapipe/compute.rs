@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use crate::error::Result;
 use crate::gpu::commands::{Commands, Use};
 use crate::gpu::compute::{ComputePipeline, ComputeProgram};
-use crate::gpu::descriptors::{DescriptorSet, Layouts, set_layout};
+use crate::gpu::descriptors::{DescriptorSet, IMAGE_BINDINGS, set_layout};
 use crate::gpu::device::{Device, Owned};
 use crate::gpu::memory::{Buffer, Image, levels};
 
@@ -25,22 +25,22 @@ pub(in crate::gpu) struct Compute {
     pub commands: Commands,
     pipelines: FxHashMap<ComputeProgram, ComputePipeline>,
     set: DescriptorSet,
-    /// Those of the buffer's set and of two images' sets.
-    set_layouts: [vk::DescriptorSetLayout; 3],
-    _storage: Owned<vk::DescriptorSetLayout>,
+    storage_layout: Owned<vk::DescriptorSetLayout>,
+    /// Defined like that of the sets through which images are read, and so compatible with them.
+    image_layout: Owned<vk::DescriptorSetLayout>,
     /// The shader writes its answers here, and may find its input here too.
     pub buffer: Buffer,
 }
 
 impl Compute {
-    pub fn new(device: &Arc<Device>, layouts: &Layouts) -> Result<Self> {
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
         let storage = set_layout(device, "storage set", &BINDINGS)?;
         Ok(Self {
-            set_layouts: [*storage, *layouts.image, *layouts.image],
+            image_layout: set_layout(device, "image set", &IMAGE_BINDINGS)?,
             commands: Commands::new(device, "compute")?,
             pipelines: FxHashMap::default(),
             set: DescriptorSet::new("compute", &storage, &BINDINGS)?,
-            _storage: storage,
+            storage_layout: storage,
             buffer: storage_buffer(device, 0)?,
         })
     }
@@ -75,7 +75,8 @@ impl Compute {
         let pipeline = match self.pipelines.entry(program) {
             Entry::Occupied(made) => made.into_mut(),
             Entry::Vacant(entry) => {
-                entry.insert(ComputePipeline::new(device, program, &self.set_layouts)?)
+                let layouts = [&self.storage_layout, &self.image_layout, &self.image_layout];
+                entry.insert(ComputePipeline::new(device, program, &layouts)?)
             }
         };
         let sets = [&[&self.set], inputs].concat();

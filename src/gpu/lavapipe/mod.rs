@@ -72,7 +72,7 @@ impl Gpu {
         let (start, layouts) = (Instant::now(), &self.pipelines.layouts);
         let compute = match &mut self.compute {
             Some(compute) => compute,
-            none => none.insert(Compute::new(&self.device, layouts)?),
+            none => none.insert(Compute::new(&self.device)?),
         };
         let answers = read(compute, self.targets.last().expect("a plan has run"), layouts);
         self.time_in_driver += start.elapsed();
