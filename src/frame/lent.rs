@@ -63,3 +63,29 @@ pub fn can_be_lent(Submission { plan, keep, .. }: &Submission, adapter: &Adapter
         && (!keep.stencil || plan.format.has_stencil())
         && !keep.g_buffer
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::gpu::Aspects;
+    use crate::plan::DepthFormat;
+    use crate::{Options, Renderer, Scene};
+
+    #[test]
+    fn a_drawing_is_lent_unless_the_host_must_convert_a_part_of_it() {
+        let mut renderer = Renderer::new().unwrap();
+        let mut is_lent = |keys: &str, format, keep| {
+            let scene =
+                Scene::from_toml(&format!("{keys}\nobject = [{{ shape = 'box' }}]")).unwrap();
+            let options = Options { depth_format: Some(format), ..Options::default() };
+            let plan = renderer.plan(&scene, scene.camera(), &options).unwrap();
+            can_be_lent(&Submission::new(plan, None, keep), renderer.adapter())
+        };
+        let both = Aspects { depth: true, ..Aspects::COLOR };
+        assert!(is_lent("", DepthFormat::D32, both));
+        assert!(is_lent("", DepthFormat::D16, Aspects::COLOR));
+        assert!(!is_lent("", DepthFormat::D16, both));
+        assert!(!is_lent("background = '#0000'", DepthFormat::D32, both));
+        assert!(!is_lent("", DepthFormat::D32, Aspects { g_buffer: true, ..both }));
+    }
+}
