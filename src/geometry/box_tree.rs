@@ -26,6 +26,11 @@ impl BoxTree {
         indices.sort_unstable();
         indices
     }
+
+    /// Whether more than one box passes such a `test`. It stops at the second.
+    pub fn has_several(&self, test: impl Fn(&Bounds) -> bool) -> bool {
+        self.0.locate_with_selection_function(Test(test)).nth(1).is_some()
+    }
 }
 
 struct Test<F>(F);

@@ -80,6 +80,8 @@ pub struct Cap {
     pub color: Vec4,
     /// Which connected piece of its mesh it closes.
     pub piece: u32,
+    /// It is one of its body's many caps, and touches none of the others. Such caps can share their passes.
+    pub stands_apart: bool,
     pub hatching: Option<Hatching>,
     /// The segments around it, in world space.
     pub rim: Arc<[[DVec3; 2]]>,

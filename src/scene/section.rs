@@ -8,11 +8,14 @@ use super::hatching::{Hatching, choose_hatching};
 use super::{BodyId, Cap, Instance, Scene, Section, Shape};
 use crate::geometry::topology::{WIDEST_CRACK, stitch};
 use crate::geometry::{
-    Bounds, Contour, Knife, Mesh, MeshData, Plane, PrimitiveData, join_cavities,
+    Bounds, BoxTree, Contour, Knife, Mesh, MeshData, Plane, PrimitiveData, join_cavities,
 };
 
 /// A cap goes on behind the other planes' caps by this share of its body's diagonal, so that rounding leaves no crack.
 const OVERLAP: f64 = 2e-5;
+
+/// A body with fewer caps draws each by itself, as the textbook does.
+const MANY_CAPS: usize = 32;
 
 /// Cuts the `chosen` bodies, whose instances must be whole.
 pub fn cut_bodies(scene: &mut Scene, chosen: impl Fn(BodyId) -> bool) {
@@ -94,7 +97,19 @@ fn cut_body(scene: &mut Scene, id: BodyId, instances: &[Instance], sections: &[S
             caps.extend(contours.into_iter().filter_map(|it| cap(scene, id, index, it, space)));
         }
     }
+    if caps.len() >= MANY_CAPS {
+        find_those_apart(&mut caps, OVERLAP * bounds.diagonal());
+    }
     (scene.bodies[id.0].caps, scene.bodies[id.0].seams) = (caps, Default::default());
+}
+
+/// A cap stands apart if its box comes within `margin` of no box but its own.
+fn find_those_apart(caps: &mut [Cap], margin: f64) {
+    let tree = BoxTree::new(caps.iter().map(|cap| cap.fan.bounds));
+    for cap in caps {
+        let around = cap.fan.bounds.grown(margin);
+        cap.stands_apart = !tree.has_several(|other| !other.intersection(&around).is_empty());
+    }
 }
 
 /// What is left of an instance. Each plane's contours go to its entry of `cuts`. `body` holds all the body's instances.
@@ -188,6 +203,7 @@ fn cap(
         plane: own,
         color: section.cap.map(|cap| cap.linear()).or(body.color).unwrap_or(contour.color),
         piece: contour.piece,
+        stands_apart: false,
         hatching: section.cap.is_none().then_some(Hatching::FIRST),
         rim: contour.segments.iter().map(in_world).collect(),
         shared_edges: contour.segments.iter().filter(is_shared).map(in_world).collect(),

@@ -1,6 +1,7 @@
 //! Which draws each technique gets. Techniques never read the scene, so this does it for them: it culls
 //! the instances that a view cannot show, and turns the rest into the inputs of `technique/`.
 
+mod caps;
 mod decals;
 mod draws;
 mod edges;

@@ -1,14 +1,12 @@
-//! The surfaces of a view: opaque ones, translucent ones, the caps of sections, mirrors and portals.
+//! The surfaces of a view: opaque ones, translucent ones, mirrors and portals.
 
 use std::collections::BTreeMap;
 
-use glam::Vec4;
-
-use super::{Masked, Opacity, Seen, SeenBody, single};
+use super::{Masked, Opacity, Seen, SeenBody};
 use crate::geometry::{Plane, Rect};
 use crate::options::Mechanism;
-use crate::plan::{Color, Draws, Elements, InstanceData, MaterialFlags, Paint};
-use crate::scene::{self, Body, Instance, Scene};
+use crate::plan::{Draws, Paint};
+use crate::scene::{Body, Instance, Scene};
 use crate::technique::cap::Cap;
 use crate::technique::mirror::Mirror;
 use crate::technique::portal::Portal;
@@ -53,7 +51,10 @@ pub fn by_id(seen: &Seen) -> Vec<(u32, Masked<Vec<Surface>>)> {
             of_id.entry(run[0].id).or_default().extend(seen.shell(run, Opacity::Opaque));
         }
         for cap in &body.caps {
-            of_id.entry(cap.fan.id).or_default().extend(seen.cap(body, cap, Opacity::Opaque));
+            of_id
+                .entry(cap.fan.id)
+                .or_default()
+                .extend(seen.cap(body, cap, Opacity::Opaque).map(Surface::Cap));
         }
         all.extend(
             of_id.into_iter().map(|(id, content)| (id, Masked { key: seen.key(body), content })),
@@ -155,50 +156,8 @@ impl Seen<'_> {
             .collect()
     }
 
-    pub(super) fn caps(&self, body: &Body, opacity: Opacity) -> Vec<Surface> {
-        body.caps.iter().filter_map(|cap| self.cap(body, cap, opacity)).collect()
-    }
-
-    /// `None` if the cap is out of view, or has another opacity.
-    pub(super) fn cap(&self, body: &Body, cap: &scene::Cap, opacity: Opacity) -> Option<Surface> {
-        let rect = self.rect(&self.cull([&cap.fan]));
-        if self.view.within(rect).scissor.is_empty()
-            || !opacity.includes(cap.color.w < self.solid_alpha)
-        {
-            return None;
-        }
-        Some(Surface::Cap(Cap {
-            name: format!("{} cap", body.name),
-            rect,
-            fan: self.cap_draws(cap, &cap.fan),
-            cover: self.cap_draws(cap, &cap.cover),
-            color: Color::paint(self.paint(body)),
-            faces_eye: self.view.faces(&cap.plane),
-        }))
-    }
-
-    /// A cap's fan or its cover, in the cap's material.
-    pub(super) fn cap_draws(&self, cap: &scene::Cap, instance: &Instance) -> Draws {
-        let body = &self.scene[instance.body];
-        let material = MaterialFlags {
-            lit: !(body.object.unlit || body.is_blank() || body.is_drawing()),
-            translucent: cap.color.w < self.solid_alpha,
-            cap: true,
-            hatched: cap.hatching.is_some(),
-            ..MaterialFlags::default()
-        };
-        // On a line drawing, a part's own colour is only a wash under the hatching.
-        let washed = (body.is_blank() || body.is_drawing()) && material.hatched;
-        let color =
-            if washed { cap.color.lerp(Vec4::ONE.with_w(cap.color.w), 0.55) } else { cap.color };
-        let hatch_period = cap.hatching.map_or(0.0, |it| it.period * self.size().drawing_scale());
-        let data = InstanceData { color, hatch_period, ..self.instance_data(instance) };
-        let all = Elements::Triangles(0..instance.mesh.triangles.len());
-        Draws::Meshes(vec![single(instance, all, (material, data))])
-    }
-
     /// A depth-only body shows the background, and any other its own colours.
-    fn paint(&self, body: &Body) -> Paint {
+    pub(super) fn paint(&self, body: &Body) -> Paint {
         let background = self.view.frame.background;
         match (body.object.depth_only, self.view.level) {
             (false, _) => Paint::Own,

@@ -69,7 +69,9 @@ fn dark_caps(seen: &Seen, light: DVec4) -> Vec<Surface> {
         light * eye < 0.0 && !spared.contains(plane)
     };
     let dark = seen.scene.casting_caps().filter(|cap| is_dark(&cap.plane));
-    dark.filter_map(|cap| seen.cap(&seen.scene[cap.fan.body], cap, Opacity::Opaque)).collect()
+    dark.filter_map(|cap| seen.cap(&seen.scene[cap.fan.body], cap, Opacity::Opaque))
+        .map(Surface::Cap)
+        .collect()
 }
 
 fn casters<'a>(seen: &Seen<'a>, light: DVec4) -> Vec<Caster<'a>> {

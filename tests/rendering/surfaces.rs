@@ -1,6 +1,8 @@
 //! Depth-only objects, masks, decals, sections and translucency, against rays.
 
-use glam::Vec4;
+use std::sync::Arc;
+
+use glam::{Vec3, Vec4};
 use image::{Rgba, RgbaImage};
 use serde_json::{Value, json};
 use zstencil::model::{Alpha, Material};
@@ -235,6 +237,41 @@ fn caps_fill_overlapping_solids_and_leave_bores_open() {
         assert_eq!(build(&cut(model)).warnings(), [""; 0]);
         assert!(count(&rays::check(&mut renderer, model, &cut(model)).color, RED) > 100);
     }
+}
+
+#[test]
+fn many_caps_share_their_passes_unless_they_overlap() {
+    let cube = |middle: Vec3| {
+        let faces = models::triangles(&Shape::Box.mesh()).into_iter();
+        Vec::from_iter(faces.map(|face| face.map(|point| 0.3 * point + middle)))
+    };
+    let mut cubes =
+        Vec::from_iter((0..49_u8).map(|it| {
+            cube(0.4 * Vec3::new(f32::from(it % 7) - 3.0, 0.0, f32::from(it / 7) - 3.0))
+        }));
+    // This one is inside out and overlaps the middle one. If they were counted together, their counts would cancel.
+    let overlapping = cube(Vec3::new(0.03, 0.02, 0.03));
+    cubes.push(overlapping.into_iter().map(|[a, b, c]| [a, c, b]).collect());
+    let section = json!({ "point": [0, 0, 0], "normal": [0, 1, 0], "cap": "#ff0000" });
+    // An object with a few caps draws each by itself.
+    let [together, apart] = [cubes.len(), 10].map(|per_object| {
+        let objects = vec![json!({ "section": section }); cubes.len() / per_object];
+        let mut scene = seen_from([1.0, 4.0, 2.0], json!(objects));
+        for (object, cubes) in scene.objects.iter_mut().zip(cubes.chunks(per_object)) {
+            object.geometry = Some(Arc::new(models::soup(cubes.concat()).into()));
+        }
+        build(&scene)
+    });
+    let mut renderer = renderer();
+    let fills = [&together, &apart].map(|scene| {
+        let plan = renderer.plan(scene, scene.camera(), &small()).unwrap();
+        plan.passes().iter().filter(|pass| pass.name.ends_with("fill")).count()
+    });
+    assert!(fills[0] < 8 && fills[1] == 50, "{fills:?}");
+    let [found, expected] = [&together, &apart].map(|it| renderer.render(it, &small()).unwrap());
+    assert!(count(&expected.color, RED) > 1000);
+    kit::assert_same_picture("many caps", &expected, &found);
+    kit::assert_stencil_is_zero("many caps", &found);
 }
 
 #[test]
