@@ -43,6 +43,7 @@ pub fn cut_bodies(scene: &mut Scene, chosen: impl Fn(BodyId) -> bool) {
         scene.bodies[id.0].instances = first..scene.instances.len();
     }
     share_covers(scene);
+    keep_shared_planes_exact(scene);
     choose_hatching(&mut scene.bodies);
     scene.warnings.dedup();
 }
@@ -238,6 +239,22 @@ fn share_covers(scene: &mut Scene) {
     for cap in scene.bodies.iter_mut().flat_map(|body| &mut body.caps) {
         let (plane, bounds) = &shared[find(&shared, cap).expect("its plane was added above")];
         cap.cover = cover(cap.cover.body, cap.cover.id, plane, bounds);
+    }
+}
+
+/// A decal or a mapped shadow finds a cap by its depth, within its scissor. Caps that share passes have one large scissor, which
+/// could take in another body's cap at that very depth. So where bodies have caps in one plane, each cap keeps its own passes.
+fn keep_shared_planes_exact(scene: &mut Scene) {
+    for index in 0..scene.bodies.len() {
+        if !scene.bodies[index].caps.iter().any(|cap| cap.stands_apart) {
+            continue;
+        }
+        let others = scene.bodies.iter().enumerate().filter(|(other, _)| *other != index);
+        let planes = others.flat_map(|(_, body)| body.object.section.iter().map(plane));
+        let planes = Vec::from_iter(planes);
+        for cap in &mut scene.bodies[index].caps {
+            cap.stands_apart &= !planes.iter().any(|plane| coincide(plane, &cap.plane));
+        }
     }
 }
 

@@ -253,9 +253,9 @@ fn many_caps_share_their_passes_unless_they_overlap() {
     let overlapping = cube(Vec3::new(0.03, 0.02, 0.03));
     cubes.push(overlapping.into_iter().map(|[a, b, c]| [a, c, b]).collect());
     let section = json!({ "point": [0, 0, 0], "normal": [0, 1, 0], "cap": "#ff0000" });
-    // An object with a few caps draws each by itself.
-    let [together, apart] = [cubes.len(), 10].map(|per_object| {
-        let objects = vec![json!({ "section": section }); cubes.len() / per_object];
+    // An object with a few caps draws each by itself, and so does one that shares its plane with another.
+    let [together, apart, with_another] = [cubes.len(), 10, 40].map(|per_object| {
+        let objects = vec![json!({ "section": section }); cubes.len().div_ceil(per_object)];
         let mut scene = seen_from([1.0, 4.0, 2.0], json!(objects));
         for (object, cubes) in scene.objects.iter_mut().zip(cubes.chunks(per_object)) {
             object.geometry = Some(Arc::new(models::soup(cubes.concat()).into()));
@@ -263,11 +263,11 @@ fn many_caps_share_their_passes_unless_they_overlap() {
         build(&scene)
     });
     let mut renderer = renderer();
-    let fills = [&together, &apart].map(|scene| {
+    let fills = [&together, &apart, &with_another].map(|scene| {
         let plan = renderer.plan(scene, scene.camera(), &small()).unwrap();
         plan.passes().iter().filter(|pass| pass.name.ends_with("fill")).count()
     });
-    assert!(fills[0] < 8 && fills[1] == 50, "{fills:?}");
+    assert!(fills[0] < 8 && fills[1] == 50 && fills[2] == 50, "{fills:?}");
     let [found, expected] = [&together, &apart].map(|it| renderer.render(it, &small()).unwrap());
     assert!(count(&expected.color, RED) > 1000);
     kit::assert_same_picture("many caps", &expected, &found);
