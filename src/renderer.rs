@@ -42,7 +42,6 @@ struct Drawing {
     in_flight: InFlight,
     /// Its plan, if the edges of its picture are to be drawn again with MSAA.
     edges: Option<Plan>,
-    is_lent: bool,
 }
 
 impl Renderer {
@@ -135,9 +134,9 @@ impl Renderer {
     fn draw(&mut self, job: Job, plan: Plan, options: &Options) -> Result<Drawing> {
         let edges = job.is_adaptive.then(|| plan.clone());
         let mut submission = job.submission(plan);
-        let is_lent = job.delivery == Delivery::Lent && can_be_lent(&submission, self.adapter());
-        submission.is_lent = is_lent;
-        Ok(Drawing { job, in_flight: self.submit(submission, options)?, edges, is_lent })
+        submission.is_lent =
+            job.delivery == Delivery::Lent && can_be_lent(&submission, self.adapter());
+        Ok(Drawing { job, in_flight: self.submit(submission, options)?, edges })
     }
 
     /// Waits for each drawing of a frame, and reads it into `arrays`.
@@ -205,7 +204,7 @@ impl Renderer {
             let mut arrays = copied.sized(shot.size, lengths);
             for drawing in drawings {
                 match renderer.with_every_layer(drawing, &shot)? {
-                    Drawing { in_flight, is_lent: true, .. } => held.push(in_flight),
+                    drawing if drawing.in_flight.is_lent() => held.push(drawing.in_flight),
                     drawing => renderer.read(drawing, &mut arrays, shot.options)?,
                 }
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ash::vk;
+use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 use bytemuck::cast_slice;
 
 use super::commands::Commands;
@@ -53,7 +53,8 @@ impl ComputePipeline {
         Ok(Self { raw, layout })
     }
 
-    /// Records one run of the shader, with this many columns and rows of work groups.
+    /// Records one run of the shader, with this many columns and rows of work groups, and the barrier that shows the host what
+    /// it has written to buffers.
     ///
     /// # Safety
     /// `commands` must be recording, outside a render pass. The `sets` and the `push` constants must be those that the shader
@@ -65,15 +66,17 @@ impl ComputePipeline {
         push: &[u8],
         [columns, rows]: [u32; 2],
     ) {
-        let (device, commands, layout) = (&commands.device().raw, commands.raw, *self.layout);
+        let (device, buffer, layout) = (&commands.device().raw, commands.raw, *self.layout);
         let (compute, stage) = (vk::PipelineBindPoint::COMPUTE, vk::ShaderStageFlags::COMPUTE);
         let sets = Vec::from_iter(sets.iter().map(|set| set.raw));
         // SAFETY: the caller's promise.
         unsafe {
-            device.cmd_bind_pipeline(commands, compute, *self.raw);
-            device.cmd_bind_descriptor_sets(commands, compute, layout, 0, &sets, &[]);
-            device.cmd_push_constants(commands, layout, stage, 0, push);
-            device.cmd_dispatch(commands, columns, rows, 1);
+            device.cmd_bind_pipeline(buffer, compute, *self.raw);
+            device.cmd_bind_descriptor_sets(buffer, compute, layout, 0, &sets, &[]);
+            device.cmd_push_constants(buffer, layout, stage, 0, push);
+            device.cmd_dispatch(buffer, columns, rows, 1);
         }
+        let written = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
+        commands.memory_barrier(written, (Stage::HOST, Access::HOST_READ));
     }
 }

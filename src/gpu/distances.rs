@@ -75,8 +75,6 @@ impl Distances {
         unsafe {
             self.pipeline.dispatch(commands, &[&self.set], &push, [width.div_ceil(GROUP), height])
         };
-        let written = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
-        commands.memory_barrier(written, (Stage::HOST, Access::HOST_READ));
     }
 }
 

@@ -92,6 +92,13 @@ pub struct InFlight {
     submission: Submission,
 }
 
+impl InFlight {
+    /// See [`Submission::is_lent`].
+    pub fn is_lent(&self) -> bool {
+        self.submission.is_lent
+    }
+}
+
 impl Gpu {
     /// Opens a device with no surface and no swapchain.
     pub fn headless(options: &DeviceOptions) -> Result<Self> {

@@ -43,7 +43,6 @@ pub fn cut_bodies(scene: &mut Scene, chosen: impl Fn(BodyId) -> bool) {
         scene.bodies[id.0].instances = first..scene.instances.len();
     }
     share_covers(scene);
-    keep_shared_planes_exact(scene);
     choose_hatching(&mut scene.bodies);
     scene.warnings.dedup();
 }
@@ -99,15 +98,24 @@ fn cut_body(scene: &mut Scene, id: BodyId, instances: &[Instance], sections: &[S
         }
     }
     if caps.len() >= MANY_CAPS {
-        find_those_apart(&mut caps, OVERLAP * bounds.diagonal());
+        find_those_apart(scene, id, &mut caps);
     }
     (scene.bodies[id.0].caps, scene.bodies[id.0].seams) = (caps, Default::default());
 }
 
-/// A cap stands apart if its box comes within `margin` of no box but its own.
-fn find_those_apart(caps: &mut [Cap], margin: f64) {
-    let tree = BoxTree::new(caps.iter().map(|cap| cap.fan.bounds));
-    for cap in caps {
+/// A cap of a body stands apart if its box comes near no box but its own.
+fn find_those_apart(scene: &Scene, id: BodyId, caps: &mut [Cap]) {
+    // A shadow map finds a cap by its depth, within its scissor, and caps that share passes have one large scissor. Another
+    // body's cap in that plane would be shaded with them, which is wrong if that body casts no shadow.
+    let is_spared = |other: &BodyId| *other != id && !scene[*other].casts_shadow();
+    let spared = (0..scene.bodies.len()).map(BodyId).filter(is_spared);
+    let spared = Vec::from_iter(spared.flat_map(|other| &scene[other].object.section).map(plane));
+
+    let (tree, margin) = (
+        BoxTree::new(caps.iter().map(|cap| cap.fan.bounds)),
+        OVERLAP * scene[id].bounds.diagonal(),
+    );
+    for cap in caps.iter_mut().filter(|cap| !spared.iter().any(|it| coincide(it, &cap.plane))) {
         let around = cap.fan.bounds.grown(margin);
         cap.stands_apart = !tree.has_several(|other| !other.intersection(&around).is_empty());
     }
@@ -239,22 +247,6 @@ fn share_covers(scene: &mut Scene) {
     for cap in scene.bodies.iter_mut().flat_map(|body| &mut body.caps) {
         let (plane, bounds) = &shared[find(&shared, cap).expect("its plane was added above")];
         cap.cover = cover(cap.cover.body, cap.cover.id, plane, bounds);
-    }
-}
-
-/// A decal or a mapped shadow finds a cap by its depth, within its scissor. Caps that share passes have one large scissor, which
-/// could take in another body's cap at that very depth. So where bodies have caps in one plane, each cap keeps its own passes.
-fn keep_shared_planes_exact(scene: &mut Scene) {
-    for index in 0..scene.bodies.len() {
-        if !scene.bodies[index].caps.iter().any(|cap| cap.stands_apart) {
-            continue;
-        }
-        let others = scene.bodies.iter().enumerate().filter(|(other, _)| *other != index);
-        let planes = others.flat_map(|(_, body)| body.object.section.iter().map(plane));
-        let planes = Vec::from_iter(planes);
-        for cap in &mut scene.bodies[index].caps {
-            cap.stands_apart &= !planes.iter().any(|plane| coincide(plane, &cap.plane));
-        }
     }
 }
 

@@ -253,13 +253,14 @@ fn many_caps_share_their_passes_unless_they_overlap() {
     let overlapping = cube(Vec3::new(0.03, 0.02, 0.03));
     cubes.push(overlapping.into_iter().map(|[a, b, c]| [a, c, b]).collect());
     let section = json!({ "point": [0, 0, 0], "normal": [0, 1, 0], "cap": "#ff0000" });
-    // An object with a few caps draws each by itself, and so does one that shares its plane with another.
+    // An object with a few caps draws each by itself, and so does one that shares its plane with another that casts no shadow.
     let [together, apart, with_another] = [cubes.len(), 10, 40].map(|per_object| {
         let objects = vec![json!({ "section": section }); cubes.len().div_ceil(per_object)];
         let mut scene = seen_from([1.0, 4.0, 2.0], json!(objects));
         for (object, cubes) in scene.objects.iter_mut().zip(cubes.chunks(per_object)) {
             object.geometry = Some(Arc::new(models::soup(cubes.concat()).into()));
         }
+        scene.objects.iter_mut().skip(1).for_each(|it| it.casts_shadow = false);
         build(&scene)
     });
     let mut renderer = renderer();

@@ -156,9 +156,16 @@ fn a_frame_of_a_batch_equals_the_same_frame_alone() {
 #[test]
 fn a_frame_that_is_lent_equals_the_frame_that_is_copied() {
     let mut renderer = renderer_with(DeviceOptions { tuning: Tuning::Gpu, ..Default::default() });
+    // The glass has more layers than a first frame guesses, so that one is drawn twice.
+    let scene = lit(describe(json!({ "object": [
+        { "shape": "quad", "scale": 40, "position": [0, -1, 0] },
+        { "model": "tube", "scale": 2, "rotation": [30, 0, 10], "color": "#ff400060" },
+        { "model": "two cubes", "scale": 3, "color": "#0040ff60" },
+        { "shape": "torus", "position": [1, 0, 1] },
+    ] })));
     let settings = kit::settings(&renderer).into_iter().flat_map(|it| [(it.clone(), 1), (it, 4)]);
     for (seed, (options, msaa)) in (60..).zip(settings) {
-        let mut scene = lit(anything(seed, true));
+        let mut scene = scene.clone();
         if seed == 61 {
             // Such a picture cannot be lent, since the host must divide it by its alpha.
             scene.background = describe(json!({ "background": "#20408080" })).background;

@@ -4,7 +4,7 @@
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
-use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
+use ash::vk::{self, PipelineStageFlags as Stage};
 use bytemuck::{Pod, cast_slice};
 use gpu_allocator::MemoryLocation;
 use rustc_hash::FxHashMap;
@@ -82,8 +82,6 @@ impl Compute {
         let sets = [&[&self.set], inputs].concat();
         // SAFETY: `begin` has started the recording, and all that it names outlives the wait below.
         unsafe { pipeline.dispatch(&self.commands, &sets, cast_slice(&place), groups) };
-        let written = (Stage::COMPUTE_SHADER, Access::SHADER_WRITE);
-        self.commands.memory_barrier(written, (Stage::HOST, Access::HOST_READ));
         self.commands.submit(Default::default())?;
         self.commands.wait()
     }
